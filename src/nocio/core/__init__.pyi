@@ -1,0 +1,10 @@
+from .errors import NocioError as NocioError
+from .examples import Examples as Examples
+from .recording import Event as Event
+from .recording import Recording as Recording
+from .registry import Registry as Registry
+from .signal import KINDS as KINDS
+from .signal import Samples as Samples
+from .signal import Signal as Signal
+from .study import Source as Source
+from .study import Study as Study

@@ -1,0 +1,71 @@
+"""One person's signals and events, on one clock."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from nocio.core.signal import Signal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """A marker, a stimulus or a rating.
+
+    Attributes:
+        onset_s: Its start on the recording's clock.
+        duration_s: Its length; 0 where none is given.
+        label: Its text in the file.
+        level: For a stimulus, 1 up to the study's maximum, or 0 if it is painless. None for anything else.
+        kind: The kind of stimulus, such as `heat` or `electrical`.
+        tonic: Whether the stimulus is sustained, not phasic.
+        invalid: Whether this stretch is to be left unlabelled.
+        rating: What the person reported, on the study's rating scale.
+        details: The other columns of its row.
+    """
+
+    onset_s: float
+    duration_s: float = 0.0
+    label: str = ""
+    level: int | None = None
+    kind: str = ""
+    tonic: bool = False
+    invalid: bool = False
+    rating: float | None = None
+    details: Mapping[str, str | float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recording:
+    """Signals and events whose times are seconds on one clock, which starts near 0.
+
+    Attributes:
+        name: The BIDS stem, or the file's stem.
+        signals: Every channel that was read, whatever its kind.
+        events: In order of onset.
+        subject: Whose it is; empty if the file does not say.
+        started_at: The local date and time at second 0, where known.
+        notes: What the user should know about how it was read, such as that the file is cut short.
+    """
+
+    name: str
+    signals: tuple[Signal, ...]
+    events: tuple[Event, ...] = ()
+    subject: str = ""
+    started_at: datetime | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def end_s(self) -> float:
+        return max((signal.end_s for signal in self.signals), default=0.0)
+
+    @property
+    def stimuli(self) -> tuple[Event, ...]:
+        return tuple(event for event in self.events if event.level is not None and not event.invalid)
+
+    def by_key(self) -> dict[str, Signal]:
+        """The body's signals by key. Of several with one key, the first that has samples counts."""
+        found: dict[str, Signal] = {}
+        for signal in self.signals:
+            if signal.kind not in ("marker", "other") and len(signal):
+                found.setdefault(signal.key, signal)
+        return found

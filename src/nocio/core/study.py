@@ -1,0 +1,66 @@
+"""Many people's recordings, read only when they are needed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nocio.core.recording import Recording
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """A recording that has not been read yet.
+
+    Attributes:
+        name: The recording's name, unique in its study.
+        subject: Whose it is.
+        load: Reads it, or raises `NocioError` with the reason why it can't be used. Other processes call
+            it, so it is a `functools.partial` of a module's function, with absolute paths.
+        files: Every file that `load` reads. Their content and the arguments of `load` are the cache's key.
+    """
+
+    name: str
+    subject: str
+    load: Callable[[], Recording]
+    files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Study:
+    """Recordings, and what their stimuli mean.
+
+    Attributes:
+        name: The folder's or file's name.
+        recordings: In the order in which they were made, where that is known.
+        levels: The names of levels 1 and up. The last is the scale's maximum.
+        rating_max: The top of the scale on which people rated their pain.
+        precut: Whether each recording is one trial, with one event that gives its level (0 for rest).
+        order_known: Whether the order of a person's trials is the true one.
+        table: Features that someone else computed, in place of recordings: a row per trial, with the columns
+            `subject`, `trial` and `level`, then the features.
+        people: What is known of each subject, such as `age` and `sex`.
+        left_out: The name of each recording that can't be used, with the reason.
+        notes: What the user should know about how it was read.
+        simulated: Whether nocio's simulator made it.
+    """
+
+    name: str
+    recordings: tuple[Source, ...]
+    levels: tuple[str, ...] = ("stimulus",)
+    rating_max: float | None = None
+    precut: bool = False
+    order_known: bool = True
+    table: "pd.DataFrame | None" = None
+    people: Mapping[str, Mapping[str, str | float]] = field(default_factory=dict)
+    left_out: tuple[tuple[str, str], ...] = ()
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+
+    @property
+    def subjects(self) -> list[str]:
+        names = (source.subject for source in self.recordings) if self.table is None else self.table["subject"]
+        return sorted(set(names))

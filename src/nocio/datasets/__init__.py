@@ -1,0 +1,1 @@
+"""A folder of recordings becomes a Study; one module per layout."""

@@ -1,0 +1,1 @@
+"""Running folds, the cache and the audit."""

@@ -1,0 +1,1 @@
+"""A device's file becomes a Recording; one module per format."""

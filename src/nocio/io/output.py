@@ -1,0 +1,80 @@
+"""Writing results: whole or not at all, and never over a user's file unasked."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nocio.core.errors import NocioError, unknown
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE_SUFFIXES = (".csv", ".parquet")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def check_free(path: Path, *, force: bool) -> None:
+    """Refuse an output file that exists or can't be made. Call it before the work, so that none is wasted."""
+    if path.is_dir():
+        raise NocioError(f"{path} is a folder. Name a file.")
+    if path.exists() and not force:
+        raise NocioError(f"{path} exists. Choose another name, or pass --force to replace it.")
+    if not (parent := _nearest_existing(path.parent)).is_dir():
+        raise NocioError(f"Can't write {path}: {parent} is a file, not a folder.")
+
+
+def check_folder(folder: Path, names: Iterable[str], *, force: bool) -> None:
+    """Refuse an output folder that already holds one of the files to be written."""
+    for name in names:
+        check_free(folder / name, force=force)
+
+
+def check_table(path: Path, *, force: bool) -> None:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise unknown("file ending", path.suffix, TABLE_SUFFIXES)
+    check_free(path, force=force)
+
+
+@contextmanager
+def atomic_folder(folder: Path, *, force: bool) -> Iterator[Path]:
+    """Yield a scratch folder, whose files move into `folder` if the block succeeds. Other files there stay."""
+    scratch = Path(tempfile.mkdtemp(prefix=".nocio-", dir=_nearest_existing(folder)))
+    try:
+        yield scratch
+        made = [path.relative_to(scratch) for path in sorted(scratch.rglob("*")) if path.is_file()]
+        check_folder(folder, map(str, made), force=force)
+        for name in made:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name).replace(folder / name)
+    finally:
+        shutil.rmtree(scratch)
+
+
+@contextmanager
+def atomic_file(path: Path, *, force: bool) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` if the block succeeds."""
+    check_free(path, force=force)
+    with atomic_folder(path.parent, force=force) as scratch:
+        yield scratch / path.name
+
+
+def as_text(cell: object) -> object:
+    """Keep a spreadsheet from running text such as `=1+1` as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def write_table(table: "pd.DataFrame", path: Path) -> None:
+    """Write CSV or Parquet, by the path's ending. Use it inside `atomic_file` or `atomic_folder`."""
+    if path.suffix.lower() == ".parquet":
+        table.to_parquet(path, index=False)
+        return
+    texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
+    safe = table.assign(**{name: texts[name].astype("category").map(as_text, na_action="ignore") for name in texts})
+    safe.rename(columns=as_text).to_csv(path, index=False)
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(parent for parent in (path.absolute(), *path.absolute().parents) if parent.exists())

@@ -1,0 +1,1 @@
+"""Live sources, the server and its page."""

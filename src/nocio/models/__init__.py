@@ -1,0 +1,1 @@
+"""Learners, the training loop, fusion and swarm selection."""

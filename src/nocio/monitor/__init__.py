@@ -1,0 +1,1 @@
+"""Features and a fitted model as one object: push samples, get estimates."""

@@ -1,0 +1,1 @@
+"""Each paper's experiments, as configuration of the layers below."""

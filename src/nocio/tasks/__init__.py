@@ -1,0 +1,1 @@
+"""A Study becomes Examples: seconds, trials or ratings."""
