@@ -1,0 +1,84 @@
+"""Which layout a study has, and opening it."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+from nocio.core.errors import NocioError
+from nocio.core.registry import Registry
+from nocio.core.study import Source, Study
+from nocio.datasets.marker import is_simulated
+from nocio.io.options import ReadOptions
+
+
+class Layout(Protocol):
+    """A module that reads one layout."""
+
+    def matches(self, path: Path) -> bool:
+        """Whether the path has this layout; cheap, as it is asked of every path."""
+
+    def open_study(self, path: Path, options: ReadOptions) -> Study: ...
+
+
+# The first that matches counts.
+LAYOUTS: Registry[Layout] = Registry(
+    "layout",
+    {
+        "bids": "nocio.datasets.bids",
+    },
+)
+
+
+def is_study(path: Path) -> bool:
+    """Whether the path is a study, not a single recording."""
+    return _layout_of(path) is not None
+
+
+def open_study(path: Path, options: ReadOptions) -> Study:
+    """List a study's recordings, without reading them."""
+    if (layout := _layout_of(path)) is None:
+        raise NocioError(_why_no_study(path))
+    return _open(layout, path, options)
+
+
+def as_study(path: Path, options: ReadOptions) -> Study:
+    """A study, or a single recording as a study of one."""
+    if layout := _layout_of(path):
+        return _open(layout, path, options)
+    from nocio.io import formats
+
+    path = path.absolute()
+    recording = formats.read(path, options)
+    source = Source(
+        name=recording.name,
+        subject=recording.subject or recording.name,
+        load=partial(formats.read, path, options),
+        files=tuple(formats.files_of(path)),
+    )
+    return Study(name=path.name, recordings=(source,), simulated=is_simulated(path))
+
+
+def _layout_of(path: Path) -> Layout | None:
+    if not path.exists():
+        return None
+    return next((LAYOUTS[name] for name in LAYOUTS if LAYOUTS[name].matches(path)), None)
+
+
+def _open(layout: Layout, path: Path, options: ReadOptions) -> Study:
+    path = path.resolve()
+    study = layout.open_study(path, options)
+    return replace(study, simulated=True) if is_simulated(path) else study
+
+
+def _why_no_study(path: Path) -> str:
+    if not path.exists():
+        return f"{path} does not exist."
+    if not path.is_dir():
+        return f"{path} is one file, and a study is needed. Give the folder that holds everyone's recordings."
+    if not any(path.iterdir()):
+        return f"{path} is an empty folder."
+    return (
+        f"{path} has none of the known layouts ({', '.join(LAYOUTS)}). "
+        f"For a lab's own files, describe them first: nocio init {path}"
+    )
