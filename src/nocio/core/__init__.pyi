@@ -3,6 +3,7 @@ from .examples import Examples as Examples
 from .recording import Event as Event
 from .recording import Recording as Recording
 from .registry import Registry as Registry
+from .settings import Settings as Settings
 from .signal import KINDS as KINDS
 from .signal import Samples as Samples
 from .signal import Signal as Signal

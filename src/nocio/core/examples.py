@@ -19,7 +19,7 @@ class Examples:
 
     Attributes:
         rows: For each signal's key, float32 of shape (rows, features). A row is a second, a trial or a rated
-            period. A second that is not valid is all zeros; an undefined feature of a trial is NaN.
+            period. What was not measured, or is undefined, is NaN.
         valid: For each key, whether each row was measured.
         ends: The last row of each example's window.
         length: Rows in a window; 1 for trials and ratings.
@@ -48,6 +48,10 @@ class Examples:
         return tuple(self.rows)
 
     @property
+    def widths(self) -> dict[str, int]:
+        return {key: rows.shape[1] for key, rows in self.rows.items()}
+
+    @property
     def target(self) -> np.ndarray:
         """Each example's true intensity, on 0..1."""
         return np.asarray(self.intensities)[self.y]
@@ -66,9 +70,22 @@ class Examples:
             meta=None if self.meta is None else self.meta.iloc[index].reset_index(drop=True),
         )
 
+    def joined(self, other: "Examples") -> "Examples":
+        """These examples, then the others, which lie on the same rows."""
+        import pandas as pd
+
+        weights = [np.ones(len(part)) if part.weight is None else part.weight for part in (self, other)]
+        return replace(
+            self,
+            ends=np.concatenate([self.ends, other.ends]),
+            y=np.concatenate([self.y, other.y]),
+            weight=None if self.weight is None and other.weight is None else np.concatenate(weights),
+            meta=None if self.meta is None else pd.concat([self.meta, other.meta], ignore_index=True),
+        )
+
     def only(self, keys: Iterable[str]) -> "Examples":
-        """The same examples, with these signals alone."""
-        keys = list(keys)
+        """The same examples, with those of these signals that they have."""
+        keys = [key for key in keys if key in self.rows]
         return replace(self, rows={key: self.rows[key] for key in keys}, valid={key: self.valid[key] for key in keys})
 
     def usable(self, key: str) -> np.ndarray:
@@ -80,4 +97,4 @@ class Examples:
 
     def answerable(self) -> np.ndarray:
         """Whether each window holds enough of any signal."""
-        return np.logical_or.reduce([self.usable(key) for key in self.rows])
+        return np.logical_or.reduce([np.zeros(len(self), bool), *map(self.usable, self.rows)])

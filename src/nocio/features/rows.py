@@ -1,0 +1,110 @@
+"""The one path from samples to rows of features, for training, prediction and live use alike."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nocio.core import Recording, Signal
+from nocio.core.status import Status
+from nocio.features.normalize import by_person
+from nocio.features.sets import FEATURE_SETS
+from nocio.signals.resample import SLACK_S
+from nocio.signals.seconds import SecondStage, Stream
+
+_CHUNK_SAMPLES = 1 << 16  # small enough to stay in the processor's cache
+_LONGEST_CHUNK_S = 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How rows are made. With `person` they leave the stage unscaled, for `scale_by_person`."""
+
+    features: str = "descriptor"
+    normalize: str = "running"
+    baseline_s: int = 60
+
+
+class Rows(NamedTuple):
+    """Consecutive seconds of one signal."""
+
+    values: np.ndarray  # (seconds, features); NaN unless the status is OK
+    status: np.ndarray
+    level: np.ndarray  # each second's mean, in the signal's unit
+
+    @classmethod
+    def join(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @classmethod
+    def absent(cls, seconds: int, width: int) -> "Rows":
+        values = np.full((seconds, width), np.nan, np.float32)
+        return cls(values, np.full(seconds, Status.GAP, np.int8), np.full(seconds, np.nan))
+
+
+class RowStage:
+    """Resamples, judges, describes and normalizes one signal. It steps forward only."""
+
+    def __init__(self, stream: Stream, recipe: Recipe, *, start_s: int = 0) -> None:
+        self._seconds = SecondStage(stream, start_s=start_s)
+        self._features = FEATURE_SETS[recipe.features]
+        self._normalize = recipe.normalize
+        self._scales = self._features.normalizer(stream.width * len(self._features.names))
+        self._calibration_left = recipe.baseline_s
+
+    def push(self, times_s: np.ndarray, values: np.ndarray) -> None:
+        self._seconds.push(times_s, values)
+
+    def advance(self, now_s: float) -> Rows:
+        """The rows of the seconds that have ended since the last call."""
+        samples, status = self._seconds.advance(now_s)
+        bad = status != Status.OK
+        samples[bad] = 0.0
+        values, level = self._features.describe(samples), samples.mean(axis=(1, 2))
+        values[bad] = level[bad] = np.nan
+        if self._normalize == "running":
+            values = self._scales.learn(values)
+        elif self._normalize == "baseline":
+            calibrating = np.flatnonzero(~bad)[: self._calibration_left]
+            self._calibration_left -= len(calibrating)
+            self._scales.learn(values[calibrating])
+            values[calibrating], status[calibrating] = np.nan, Status.CALIBRATING
+            values = self._scales.apply(values)
+        return Rows(values, status, level)
+
+
+def span_s(recording: Recording) -> tuple[int, int]:
+    """The whole seconds at which a recording's first row starts and its last row ends."""
+    signals = [signal for signal in recording.signals if len(signal)]
+    start_s = int(np.floor(min((signal.start_s for signal in signals), default=0.0) + SLACK_S))
+    return start_s, max(int(np.floor(recording.end_s + SLACK_S)), start_s)
+
+
+def describe_signal(signal: Signal, recipe: Recipe, *, start_s: int, end_s: int) -> Rows:
+    """A row for each second from `start_s` to `end_s`. The signal is read a chunk at a time."""
+    stream = Stream.of(signal)
+    stage = RowStage(stream, recipe, start_s=start_s)
+    parts = []
+    for first_s, last_s in _steps(start_s, end_s, _CHUNK_SAMPLES / (stream.rate_hz * stream.width)):
+        stage.push(*signal.between(first_s, last_s))
+        parts.append(stage.advance(last_s))
+    return Rows.join(parts)
+
+
+def scale_by_person(recordings: Sequence[Mapping[str, Rows]], recipe: Recipe) -> list[dict[str, Rows]]:
+    """Finish the rows of one person's recordings: only `person` has work left to do."""
+    scaled = [dict(rows) for rows in recordings]
+    if recipe.normalize == "person":
+        for key in {key for rows in scaled for key in rows}:
+            holders = [rows for rows in scaled if key in rows]
+            parts = by_person([rows[key].values for rows in holders], FEATURE_SETS[recipe.features].normalizer)
+            for rows, values in zip(holders, parts, strict=True):
+                rows[key] = rows[key]._replace(values=values)
+    return scaled
+
+
+def _steps(start_s: int, end_s: int, step_s: float) -> Iterator[tuple[int, int]]:
+    whole_s = int(np.clip(step_s, 1, _LONGEST_CHUNK_S))
+    for first_s in range(start_s, max(end_s, start_s + 1), whole_s):
+        yield first_s, min(first_s + whole_s, end_s)

@@ -1,0 +1,132 @@
+"""Any scikit-learn estimator as a learner. It is saved as ONNX, which runs no code when it is loaded."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nocio.core import Examples, NocioError
+from nocio.core.errors import import_extra
+from nocio.models.base import flat_windows, spread_over
+from nocio.models.scaling import Scaling
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Turns windows into a scaled table without holes, and an estimator's output into scores."""
+
+    scaling: Scaling
+    length: int
+    classes: tuple[int, ...]  # those seen in training; none for a regression
+    outputs: int
+
+    def x(self, examples: Examples) -> np.ndarray:
+        x = flat_windows(examples, self.scaling.widths, depth=self.length)
+        return np.nan_to_num(self.scaling.repeated(self.length).apply(x))
+
+    def scores(self, examples: Examples, predict: Any) -> np.ndarray:
+        answerable = examples.answerable()
+        scores = np.zeros((int(answerable.sum()), self.outputs))
+        if len(scores):
+            given = np.asarray(predict(self.x(examples.take(answerable))))
+            scores[:, list(self.classes or [0])] = given.reshape(len(scores), -1)
+        return spread_over(answerable, scores)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    estimator: Any
+    table: _Table
+
+    def scores(self, examples: Examples) -> np.ndarray:
+        return self.table.scores(examples, self._predict)
+
+    def _predict(self, x: np.ndarray) -> np.ndarray:
+        if not self.table.classes:
+            return self.estimator.predict(x)
+        if hasattr(self.estimator, "predict_proba"):
+            return self.estimator.predict_proba(x)
+        if not hasattr(self.estimator, "decision_function"):
+            return self.estimator.predict(x)[:, None] == np.asarray(self.table.classes)
+        margins = self.estimator.decision_function(x)
+        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
+        odds = np.exp(margins - margins.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def state(self) -> dict[str, Any]:
+        graph = _to_onnx(self.estimator, self.table.length * sum(self.table.scaling.widths.values()))
+        return {"kind": "onnx", "graph": graph, **vars(self.table), "scaling": vars(self.table.scaling)}
+
+
+@dataclass(frozen=True)
+class Exported:
+    graph: bytes
+    table: _Table
+
+    @cached_property
+    def _session(self) -> Any:
+        runtime = import_extra("onnxruntime", extra="onnx")
+        runtime.disable_telemetry_events()
+        return runtime.InferenceSession(self.graph, providers=["CPUExecutionProvider"])
+
+    def scores(self, examples: Examples) -> np.ndarray:
+        return self.table.scores(examples, lambda x: self._session.run(None, {"x": x})[-1])
+
+    def state(self) -> dict[str, Any]:
+        return {"kind": "onnx", "graph": self.graph, **vars(self.table), "scaling": vars(self.table.scaling)}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "Exported":
+        table = _Table(Scaling(**state["scaling"]), state["length"], tuple(state["classes"]), state["outputs"])
+        return cls(state["graph"], table)
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """A classifier or a regressor. It gets each window as one row, scaled and filled from the training people."""
+
+    estimator: Any
+
+    def fit(self, train: Examples, validation: Examples, *, seed: int) -> Fitted:
+        from sklearn.base import is_classifier
+
+        both = train.joined(validation)
+        both = both.take(both.answerable())
+        classifier = is_classifier(self.estimator)
+        classes = tuple(np.unique(both.y).tolist()) if classifier else ()
+        table = _Table(Scaling.fit(both), both.length, classes, len(both.intensities) if classifier else 1)
+        try:
+            return Fitted(self._seeded(seed).fit(table.x(both), both.y if classifier else both.target), table)
+        except ValueError as error:
+            raise NocioError(f"{type(self.estimator).__name__} can't be fitted to this study: {error}") from error
+
+    def check_savable(self) -> None:
+        """Refuse, before the real fit, an estimator that can't be saved: fit it to a toy problem and export that."""
+        x = np.random.default_rng(0).normal(size=(200, 12)).astype(np.float32)
+        try:
+            toy = self._seeded(0).fit(x, (x[:, 0] > 0).astype(int))
+        except ValueError:
+            return  # it needs the real table's shape, so the real export has to tell
+        _to_onnx(toy, x.shape[1])
+
+    def _seeded(self, seed: int) -> Any:
+        from sklearn.base import clone
+
+        unseeded = [name for name, value in self.estimator.get_params().items() if value is None]
+        return clone(self.estimator).set_params(**{name: seed for name in unseeded if name.endswith("random_state")})
+
+
+def _to_onnx(estimator: Any, columns: int) -> bytes:
+    from sklearn.base import is_classifier
+
+    skl2onnx = import_extra("skl2onnx", extra="onnx")
+    refusal = f"{type(estimator).__name__} can be evaluated but not saved"
+    if is_classifier(estimator) and not hasattr(estimator, "predict_proba"):
+        raise NocioError(f"{refusal}: it has no predict_proba.")
+    signature = [("x", skl2onnx.common.data_types.FloatTensorType([None, columns]))]
+    options = {"zipmap": False} if is_classifier(estimator) else None
+    try:
+        return skl2onnx.to_onnx(estimator, initial_types=signature, options=options).SerializeToString()
+    except Exception as error:  # the converters share no error type
+        raise NocioError(f"{refusal}: it has no ONNX form ({str(error).splitlines()[0]}).") from error

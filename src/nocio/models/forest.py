@@ -1,0 +1,86 @@
+"""The random forest, grown by LightGBM."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from nocio.core import Examples
+from nocio.models.base import flat_windows, spread_over
+
+# Ten rows of one channel fit; of a face's 252 values, only the last row does.
+_MOST_COLUMNS = 300
+
+
+@dataclass(frozen=True)
+class Trees:
+    """A forest for each class above 0, whose leaves hold that class's share; or one for a regression."""
+
+    forests: tuple[lightgbm.Booster, ...]
+    widths: dict[str, int]
+    depth: int
+    regression: bool
+
+    def scores(self, examples: Examples) -> np.ndarray:
+        answerable = examples.answerable()
+        columns = np.zeros((int(answerable.sum()), len(self.forests)))
+        if len(columns):
+            x = flat_windows(examples.take(answerable), self.widths, depth=self.depth)
+            columns = np.column_stack([forest.predict(x, num_threads=1) for forest in self.forests]).clip(0, 1)
+        if not self.regression:
+            columns = np.column_stack([np.maximum(1 - columns.sum(axis=1), 0), columns])
+            columns /= columns.sum(axis=1, keepdims=True)
+        return spread_over(answerable, columns)
+
+    def state(self) -> dict[str, Any]:
+        forests = [forest.model_to_string().encode() for forest in self.forests]
+        return {"kind": "forest", **vars(self), "forests": forests}
+
+    @classmethod
+    def restore(cls, state: dict[str, Any]) -> "Trees":
+        forests = tuple(lightgbm.Booster(model_str=text.decode()) for text in state["forests"])
+        return cls(forests, state["widths"], state["depth"], state["regression"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest:
+    """100 trees of depth 10, as in Othman 2023.
+
+    Departures: splits fall between 63 quantiles, each tree sees 63% of the examples without replacement and a
+    share of the features, and a leaf holds at least 5 examples.
+
+    Attributes:
+        rows: How many of a window's last rows it sees. By default, as many as fit in 300 columns.
+    """
+
+    regression: bool = False
+    trees: int = 100
+    rows: int | None = None
+
+    def fit(self, train: Examples, validation: Examples, *, seed: int) -> Trees:
+        both = train.joined(validation)
+        both = both.take(both.answerable())
+        depth = min(self.rows or max(_MOST_COLUMNS // sum(both.widths.values()), 1), both.length)
+        x = flat_windows(both, both.widths, depth=depth)
+        parameters = {
+            "objective": "l2",
+            "boosting": "rf",
+            "max_depth": 10,
+            "num_leaves": 1024,
+            "min_data_in_leaf": 5,
+            "max_bin": 63,
+            "bagging_freq": 1,
+            "bagging_fraction": 0.632 if len(x) > 10 else 0.99,
+            "feature_fraction": min(2 / np.sqrt(x.shape[1]), 1.0),
+            "feature_pre_filter": False,
+            "force_col_wise": True,
+            "deterministic": True,
+            "num_threads": 1,
+            "seed": seed,
+            "verbosity": -1,
+        }
+        targets = [both.target] if self.regression else [both.y == y for y in range(1, len(both.intensities))]
+        binned = lightgbm.Dataset(x, weight=both.weight, params=parameters).construct()
+        forests = [lightgbm.train(parameters, binned.set_label(y.astype(float)), self.trees) for y in targets]
+        return Trees(tuple(forests), both.widths, depth, self.regression)

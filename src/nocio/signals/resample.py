@@ -1,0 +1,105 @@
+"""Any rate onto 25 samples a second, from the past alone.
+
+Second `s` holds the samples in [s - 1, s). Faster input is averaged in bins of 1/25 s. Slower input is
+interpolated, late by just enough that the sample to the right has already arrived.
+"""
+
+import numba
+import numpy as np
+
+GRID_HZ = 25
+# A sample that rounding puts just before a boundary belongs after it.
+SLACK_S = 1e-6
+_BINNED_FROM_HZ = 1.5 * GRID_HZ
+_LONGEST_STEP = 2.5  # in sample periods; a longer one is a gap
+
+
+def reach_s(rate_hz: float) -> float:
+    """How far before a second's start `to_grid` may look."""
+    return (1 + _LONGEST_STEP) / rate_hz
+
+
+def to_grid(
+    times_s: np.ndarray, values: np.ndarray, *, first_s: int, seconds: int, rate_hz: float, envelope: bool = False
+) -> np.ndarray:
+    """The seconds that start at `first_s`, as (seconds, 25, channels), with NaN where no sample is near.
+
+    With `envelope`, a bin gives its SD in place of its mean, which would cancel an oscillation such as EMG.
+    """
+    grid = np.full((seconds * GRID_HZ, values.shape[1]), np.nan)
+    if rate_hz >= _BINNED_FROM_HZ:
+        _average(times_s, values, first_s, envelope, grid)
+    else:
+        _interpolate(times_s, values, first_s, 1 / rate_hz, grid)
+    return grid.reshape(seconds, GRID_HZ, -1) if seconds else grid.reshape(0, GRID_HZ, values.shape[1])
+
+
+@numba.njit(cache=True, nogil=True)
+def _average(times_s: np.ndarray, values: np.ndarray, first_s: int, envelope: bool, grid: np.ndarray) -> None:
+    stop = 0
+    while stop < len(times_s) and times_s[stop] < first_s - SLACK_S:
+        stop += 1
+    for slot in range(len(grid)):
+        start, end_s = stop, (first_s * GRID_HZ + slot + 1) / GRID_HZ - SLACK_S
+        while stop < len(times_s) and times_s[stop] < end_s:
+            stop += 1
+        for channel in range(grid.shape[1]):
+            count, total, squares = 0, 0.0, 0.0
+            for index in range(start, stop):
+                value = values[index, channel]
+                if value == value:
+                    count, total, squares = count + 1, total + value, squares + value * value
+            if count:
+                mean = total / count
+                grid[slot, channel] = np.sqrt(max(squares / count - mean * mean, 0.0)) if envelope else mean
+
+
+@numba.njit(cache=True, nogil=True)
+def _interpolate(times_s: np.ndarray, values: np.ndarray, first_s: int, period_s: float, grid: np.ndarray) -> None:
+    late_s = max(period_s - 1 / GRID_HZ, 0.0)
+    right = 0
+    for slot in range(len(grid)):
+        at_s = (first_s * GRID_HZ + slot) / GRID_HZ - late_s
+        while right < len(times_s) and times_s[right] <= at_s + SLACK_S:
+            right += 1
+        if right == 0:
+            continue
+        left, behind_s = right - 1, at_s - times_s[right - 1]
+        arrived = right < len(times_s) and times_s[right] < first_s + slot // GRID_HZ + 1 - SLACK_S
+        if behind_s > SLACK_S and arrived and times_s[right] - times_s[left] <= _LONGEST_STEP * period_s:
+            share = behind_s / (times_s[right] - times_s[left])
+            for channel in range(grid.shape[1]):
+                grid[slot, channel] = values[left, channel] + share * (values[right, channel] - values[left, channel])
+        elif behind_s <= 1.5 * period_s:
+            for channel in range(grid.shape[1]):
+                grid[slot, channel] = values[left, channel]
+
+
+@numba.njit(cache=True, nogil=True)
+def bridge(grid: np.ndarray) -> np.ndarray:
+    """Fill short holes, such as blinks, in place from the same second. Return how many slots each second lacked."""
+    lacking = np.zeros(len(grid), np.int64)
+    for second in range(len(grid)):
+        block = grid[second]
+        latest = -1
+        for slot in range(GRID_HZ):
+            holes = 0
+            for channel in range(block.shape[1]):
+                holes += block[slot, channel] != block[slot, channel]
+            if holes:
+                lacking[second] += 1
+                continue
+            for hole in range(latest + 1, slot):
+                _fill(block, hole, latest if latest >= 0 else slot, slot)
+            latest = slot
+        if latest >= 0:
+            for hole in range(latest + 1, GRID_HZ):
+                _fill(block, hole, latest, latest)
+    return lacking
+
+
+@numba.njit(cache=True, nogil=True)
+def _fill(block: np.ndarray, hole: int, left: int, right: int) -> None:
+    share = (hole - left) / (right - left) if right > left else 0.0
+    for channel in range(block.shape[1]):
+        block[hole, channel] = block[left, channel] + share * (block[right, channel] - block[left, channel])
