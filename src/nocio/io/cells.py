@@ -13,7 +13,8 @@ from nocio.io import limits
 from nocio.io.header import tidy
 from nocio.io.numbers import MISSING, is_missing, is_number, parse_numbers
 from nocio.io.options import ReadOptions
-from nocio.io.rows import WORKBOOK_SUFFIXES, read_text, read_workbook
+from nocio.io.rows import read_text
+from nocio.io.workbook import WORKBOOK_SUFFIXES, read_json, read_workbook
 
 _UNIT_IN_NAME = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]\s*$")
 
@@ -29,7 +30,7 @@ def read_cells(
     """Read a table, leaving out its title, its empty rows and a last line that is cut short.
 
     Args:
-        path: Delimited text, which may be gzipped, or a workbook.
+        path: Delimited text, which may be gzipped; a workbook; or JSON that holds lists.
         options: Only `decimal` counts here.
         typed: Whether columns of numbers become float64. Otherwise all are text, so that subject 007 stays 007.
         sheet: A workbook's sheet. By default, the one with the most numbers.
@@ -47,6 +48,8 @@ def read_cells(
         limits.check_file(path)
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
             rows = read_workbook(path, typed=typed, sheet=sheet)
+        elif path.suffix.lower() == ".json":
+            rows = read_json(path, typed=typed)
         else:
             rows = read_text(path, typed=typed, decimal=decimal, head_only=head_only)
     except UnicodeError as error:

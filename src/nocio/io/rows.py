@@ -1,4 +1,4 @@
-"""The cells of a text file or a workbook, between its header and its footer."""
+"""The cells of a text file, between its header and its footer."""
 
 import codecs
 import io
@@ -10,16 +10,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from nocio.core.errors import NocioError, unknown
+from nocio.core.errors import NocioError
 from nocio.io import limits
-from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_separator, is_footer, split, tidy
+from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_separator, is_footer, split
 from nocio.io.numbers import decimal_mark, is_number
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 _HEAD_BYTES = 1 << 19
-_HEAD_ROWS = 150
+HEAD_ROWS = 150
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,7 +35,7 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     """Work out the layout from the first lines, then parse the rest in one call."""
     data = _contents(path, head_only=head_only)
     head = data[:_HEAD_BYTES].tobytes().splitlines(keepends=True)[: -1 if len(data) > _HEAD_BYTES else None]
-    head = head[:_HEAD_ROWS]
+    head = head[:HEAD_ROWS]
     lines = [line.decode("utf-8-sig") for line in head]
     separator = find_separator(lines)
     limits.check_channels(path.name, len(split(lines[-1], separator)) - 1 if lines else 0)
@@ -63,26 +61,6 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     cells = _parse(body[:end], separator, header, plain=plain, decimal=decimal or usual or ".", file=path.name)
     title = [line.strip() for line in lines[: header.title_rows]]
     return Rows(cells=cells, header=header, title=title, notes=notes, decimal=usual)
-
-
-def read_workbook(path: Path, *, typed: bool, sheet: str | None) -> Rows:
-    grid, notes = _sheet(path, sheet)
-    rows = [[_as_text(cell) for cell in row] for row in grid[:_HEAD_ROWS]]
-    if not any(map(any, rows)):
-        raise NocioError(f"{path.name} is empty, or is not a table.")
-    header = find_header(rows)
-    while len(grid) > header.first_row and is_footer(last := [_as_text(cell) for cell in grid[-1]], header):
-        notes += _footer_note(last)
-        grid.pop()
-    cells = pd.DataFrame(grid[header.first_row :], columns=range(len(header.names)), dtype=object)
-    cells.index += header.first_row + 1
-    cells = cells.mask(cells == "").dropna(how="all")
-    for at in cells:
-        numeric = typed and pd.api.types.infer_dtype(cells[at]) in ("floating", "integer", "mixed-integer-float")
-        cells[at] = cells[at].astype(float) if numeric else cells[at].map(_as_text, na_action="ignore").astype("str")
-    typed_in = (cell for row in grid[header.first_row :][:50] for cell in row if isinstance(cell, str))
-    title = [" ".join(filter(None, row)) for row in rows[: header.title_rows]]
-    return Rows(cells=cells, header=header, title=title, notes=notes, decimal=decimal_mark(typed_in))
 
 
 def _contents(path: Path, *, head_only: bool) -> memoryview:
@@ -116,7 +94,7 @@ def _check_width(rows: list[Row], header: Header, path: Path) -> None:
 
 def _find_end(body: memoryview, separator: str, header: Header) -> tuple[int, list[str]]:
     """How many bytes are whole rows of data."""
-    tail = body[-(1 << 16) :].tobytes().splitlines(keepends=True)[len(body) > 1 << 16 :][-_HEAD_ROWS:]
+    tail = body[-(1 << 16) :].tobytes().splitlines(keepends=True)[len(body) > 1 << 16 :][-HEAD_ROWS:]
     rows = [split(line.decode(errors="replace"), separator) for line in tail]
     end, notes = len(body), []
     if len(rows) > 1 and not tail[-1].endswith((b"\n", b"\r")) and _is_cut(rows[-1], rows[:-1], header):
@@ -125,7 +103,7 @@ def _find_end(body: memoryview, separator: str, header: Header) -> tuple[int, li
         rows.pop()
     # A line with an odd quote is the end of a cell that spans lines.
     while rows and is_footer(rows[-1], header) and tail[-1].count(b'"') % 2 == 0:
-        notes += _footer_note(rows.pop())
+        notes += footer_note(rows.pop())
         end -= len(tail.pop())
     return end, notes
 
@@ -141,7 +119,7 @@ def _is_cut(last: Row, before: list[Row], header: Header) -> bool:
     return len(ends) >= 20 and all(map(is_number, ends)) and len(last[-1].lstrip("-")) < min(map(len, ends))
 
 
-def _footer_note(row: Row) -> list[str]:
+def footer_note(row: Row) -> list[str]:
     return [f"The row {next(filter(None, row))!r} below the table is left out."] if any(row) else []
 
 
@@ -216,36 +194,3 @@ def _to_pandas(column: pa.ChunkedArray) -> pd.Series:
         return column.cast(pa.string()).to_pandas()
     except pa.ArrowInvalid as error:
         raise UnicodeError from error
-
-
-def _sheet(path: Path, name: str | None) -> tuple[list[list], list[str]]:
-    try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            if name is not None and name not in book.sheet_names:
-                raise unknown(f"sheet of {path.name}:", name, book.sheet_names)
-            names = book.sheet_names if name is None else [name]
-            grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
-    except CalamineError as error:
-        raise NocioError(f"{path.name} is not a whole workbook ({error}). Export it again.") from error
-    sizes = {
-        name: sum(is_number(_as_text(cell)) for row in grid[:_HEAD_ROWS] for cell in row)
-        for name, grid in grids.items()
-    }
-    best = max(sizes, key=sizes.__getitem__)
-    others = [name for name, size in sizes.items() if name != best and 4 * size > sizes[best]]
-    return grids[best], [f"Only the sheet {best!r} is read, not {', '.join(map(repr, others))}."] if others else []
-
-
-def _grid(sheet: CalamineSheet) -> list[list]:
-    grid = sheet.to_python(skip_empty_area=False)
-    # A cell merged downwards, such as a subject beside several ratings, belongs to each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
-        for row in grid[top + 1 : bottom + 1]:
-            row[left : left + 1] = grid[top][left : left + 1]
-    return grid
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return str(int(cell)) if cell.is_integer() else repr(cell)
-    return tidy(str(cell))
