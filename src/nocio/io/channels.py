@@ -12,7 +12,7 @@ from nocio.io.options import ReadOptions
 
 # Whole words of a name. The first kind that matches wins, so `ECG heart rate` is no ECG and `skin temp` no EDA.
 _KIND_WORDS = {
-    "marker": r"markers?|triggers?|trig|ttl|events?|stim|stimulus|status|digital|annotations?",
+    "marker": r"markers?|triggers?|trig|ttl|events?|stim|stimul(us|i)|status|digital|annotations?",
     "hr": r"hr|bpm|heart ?rate|pulse ?rate|(ecg|ekg|ppg|bvp|cardiac) ?rate",
     "temp": r"temp|temperature|skt|skintemp",
     "eda": r"eda|gsr|sc|scl|scr|edr|edl|edabitrev|electro ?dermal|galvanic|(skin ?)?conductance|skin ?resistance",
@@ -60,6 +60,7 @@ def make_signal(
     start_s: float = 0.0,
     number: int | None = None,
     kind: str | None = None,
+    channels: tuple[str, ...] = (),
 ) -> Signal:
     """One channel of a file as a Signal: floats, without infinities, and skin conductance in `uS`.
 
@@ -86,6 +87,7 @@ def make_signal(
         rate_hz=float(rate_hz),
         unit="uS" if _is_microsiemens(unit) else unit,
         start_s=float(start_s),
+        channels=channels,
     )
 
 

@@ -45,7 +45,7 @@ FORMATS: Registry[Format] = Registry(
     "format",
     {
         "table": Format("nocio.io.table:read", (*_TEXT, ".xlsx", ".xls")),
-        "bids": Format("nocio.io.bids:read", ("_physio.tsv.gz",)),
+        "bids": Format("nocio.io.bids:read", ("_physio.tsv.gz",), files="nocio.io.bids:files_of"),
         "blendshapes": Format("nocio.io.blendshapes:read", (".csv",), signature=rb"(?i)browDownLeft"),
         "openface": Format("nocio.io.openface:read", _TEXT, signature=rb"(?i)AU\d\d_[rc]\b"),
         "edf": Format("nocio.io.edf:read", (".edf", ".bdf")),
@@ -61,7 +61,10 @@ FORMATS: Registry[Format] = Registry(
         "opensignals_h5": Format("nocio.io.opensignals:read_h5", (".h5",)),
         "affectiva": Format("nocio.io.affectiva:read", (*_TEXT, ".eda"), signature=rb"(?i)(Exported|Created) by Q\b"),
         "e4": Format(
-            "nocio.io.e4:read", ("/", ".zip", ".csv"), accepts="nocio.io.e4:accepts", files="nocio.io.e4:files"
+            "nocio.io.e4:read",
+            ("/", ".zip", ".csv"),
+            accepts="nocio.io.e4_files:accepts",
+            files="nocio.io.e4_files:session_files",
         ),
     },
 )

@@ -23,7 +23,7 @@ def check_file(path: Path) -> None:
     if size > MAX_FILE_BYTES:
         raise NocioError(f"{path} has {_gb(size)}; the limit is {_gb(MAX_FILE_BYTES)}. Split it into shorter files.")
     suffix = path.suffix.lower()
-    if suffix == ".gz":
+    if suffix in (".gz", ".xdfz"):
         check_unpacked(path, _gzip_size(path, size))
     elif suffix in (".zip", ".xlsx") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:

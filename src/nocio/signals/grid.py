@@ -41,7 +41,7 @@ def on_grid(
     if ((times[-1] - times[0]) * rate_hz - len(times)) * values[0].size > _MAX_GAP_VALUES:
         at = int(steps.argmax())
         raise NocioError(
-            f"The times jump from {times[at]:,.3f} s to {times[at + 1]:,.3f} s, a gap past the limit at {rate_hz:g} Hz. "
+            f"The times jump from {times[at]:,.3f} s to {times[at + 1]:,.3f} s, a gap past the limit. "
             "Correct that time, or split the file there."
         )
     samples, start_s = _place(times, values, is_gap, rate_hz=rate_hz, slack_s=max(_JITTER_S, burst_s, 1.1 / rate_hz))

@@ -1,0 +1,11 @@
+"""A device's start time, which most give as seconds since 1970."""
+
+from datetime import UTC, datetime, tzinfo
+
+from nocio.io.clock import time_zone
+from nocio.io.options import ReadOptions
+
+
+def local_time(epoch_s: float, options: ReadOptions, *, zone: tzinfo = UTC) -> datetime:
+    """That moment in the user's time zone, or else in `zone`."""
+    return datetime.fromtimestamp(epoch_s, time_zone(options.time_zone) if options.time_zone else zone)

@@ -1,0 +1,119 @@
+"""PhysioNet's WFDB records, through wfdb."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nocio.core.errors import NocioError, import_extra
+from nocio.core.recording import Event, Recording
+from nocio.io import limits
+from nocio.io.channels import make_signal
+from nocio.io.options import ReadOptions
+from nocio.io.stretches import CUT_SHORT
+
+_ANNOTATORS = (".atr", ".ann", ".qrs", ".ecg", ".apn", ".st", ".alarm", ".evt", ".trigger")
+_COMMENT = '"'
+
+
+@dataclass(frozen=True)
+class _Channel:
+    path: Path
+    at: int
+    frames: int
+    per_frame: int
+
+    def __len__(self) -> int:
+        return self.frames * self.per_frame
+
+    def __getitem__(self, index: slice, /) -> np.ndarray:
+        start, stop, step = index.indices(len(self))
+        if stop <= start:
+            return np.empty(0)
+        first, skipped = divmod(start, self.per_frame)
+        record = _frames(self.path, sampfrom=first, sampto=-(-stop // self.per_frame), channels=[self.at])
+        return record.e_p_signal[0][skipped : skipped + stop - start : step]
+
+
+def read(path: Path, options: ReadOptions) -> Recording:
+    """The record that a `.hea` file describes. Annotations become events, labelled with their symbol."""
+    wfdb = import_extra("wfdb", extra="formats")
+    path = path.absolute()
+    header = wfdb.rdheader(path.with_suffix(""))
+    limits.check_channels(path, header.n_sig)
+    limits.check_signal(path, rate_hz=header.fs, samples=header.sig_len or 0)
+    # A header may leave the length unsaid, and only reading it all tells it then.
+    record = _frames(path, sampto=1 if header.sig_len else None)
+    frames = _whole_frames(path, header.sig_len) if header.sig_len else record.sig_len
+    if not record.n_sig:
+        raise NocioError(f"{path} describes no signals.")
+    signals = [
+        make_signal(
+            record.sig_name[at] or str(at + 1),
+            _Channel(path, at, frames, per_frame) if header.sig_len else record.e_p_signal[at],
+            rate_hz=record.fs * per_frame,
+            options=options,
+            unit=record.units[at] or "",
+            number=at + 1,
+        )
+        for at, per_frame in enumerate(record.samps_per_frame)
+    ]
+    events, notes = [], [CUT_SHORT] if frames < (header.sig_len or 0) else []
+    for file in _annotation_files(path):
+        try:
+            events += _events(wfdb.rdann(path.with_suffix(""), file.suffix[1:]), rate_hz=header.fs)
+        except (ValueError, IndexError):
+            notes.append(f"{file.name} is damaged, so its annotations are left out.")
+    return Recording(
+        name=path.stem,
+        signals=tuple(signals),
+        events=tuple(events),
+        started_at=header.base_datetime,
+        notes=tuple(notes),
+    )
+
+
+def files(path: Path) -> list[Path]:
+    return [path, *_listed_files(path), *_annotation_files(path)]
+
+
+def _listed_files(path: Path) -> list[Path]:
+    """Each line after the first starts with a signal file, or with a segment that has a header of its own."""
+    lines = [line.split() for line in path.read_text(encoding="latin-1").splitlines()]
+    record, *names = [words[0] for words in lines if words and not words[0].startswith("#")] or [""]
+    if "/" not in record:
+        return [path.parent / name for name in names]
+    segments = [path.parent / f"{name}.hea" for name in names]
+    return [file for segment in segments if segment.is_file() for file in (segment, *_listed_files(segment))]
+
+
+def _annotation_files(path: Path) -> list[Path]:
+    candidates = (path.with_suffix(ending) for ending in _ANNOTATORS)
+    return [file for file in candidates if file.is_file() and file not in _listed_files(path)]
+
+
+def _frames(path: Path, **which: Any) -> Any:
+    return import_extra("wfdb", extra="formats").rdrecord(path.with_suffix(""), smooth_frames=False, **which)
+
+
+def _whole_frames(path: Path, stated: int) -> int:
+    def is_missing(frame: int) -> bool:
+        try:
+            _frames(path, sampfrom=frame, sampto=frame + 1)
+        except ValueError:
+            return True
+        return False
+
+    return bisect_left(range(stated), True, key=is_missing) if is_missing(stated - 1) else stated
+
+
+def _events(annotations: Any, *, rate_hz: float) -> list[Event]:
+    events = []
+    for sample, symbol, text in zip(annotations.sample, annotations.symbol, annotations.aux_note, strict=True):
+        note = (text or "").strip("\0 ")
+        label = note if note and symbol == _COMMENT else str(symbol)
+        onset_s = float(sample / (annotations.fs or rate_hz))
+        events.append(Event(onset_s=onset_s, label=label, details={"note": note} if note else {}))
+    return events
