@@ -14,7 +14,7 @@ from nocio.io.options import ReadOptions
 _KIND_WORDS = {
     "marker": r"markers?|triggers?|trig|ttl|events?|stim|stimul(us|i)|status|digital|annotations?",
     "hr": r"hr|bpm|heart ?rate|pulse ?rate|(ecg|ekg|ppg|bvp|cardiac) ?rate",
-    "temp": r"temp|temperature|skt|skintemp",
+    "temp": r"te?mp|temperature|skt|skintemp",
     "eda": r"eda|gsr|sc|scl|scr|edr|edl|edabitrev|electro ?dermal|galvanic|(skin ?)?conductance|skin ?resistance",
     "ecg": r"ecg|ekg|ecgbit(rev)?|electrocardiogra(m|phy)",
     "emg": r"[sf]?emg|emgbit(rev)?|electromyogra(m|phy)",
@@ -37,7 +37,7 @@ _ECG_LEADS = r"(lead )?(ml)?i{1,3}|av[rlf]|v ?[1-6]?|mcl ?1?"
 _DERIVED = (
     r"differentiated|derivative|deriv|diff|slope|phasic|tonic|driver|range|quality|valid|validity|confidence|"
     r"artifacts?|artefacts?|peaks?|troughs?|onsets?|offsets?|amplitude|height|latency|rise ?time|recovery|count|"
-    r"phase|rate|rr|ibi|hrv|intervals?|rvt|std|sd|time|timestamps?|position|pos|gaze|high ?pass"
+    r"phase|rate|r ?r|ibi|hrv|intervals?|rvt|std|sd|time|timestamps?|position|pos|gaze|high ?pass"
 )
 _RESISTANCE = r"resistance"
 _PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}

@@ -10,6 +10,7 @@ from nocio.core.errors import NocioError
 
 MAX_FILE_BYTES = 64 * 10**9
 MAX_UNPACKED_BYTES = 16 * 10**9
+MAX_UNZIPPED_BYTES = 2 * 10**9
 MAX_CHANNELS = 1024
 MAX_RATE_HZ = 100_000
 MAX_DAYS = 31
@@ -27,13 +28,14 @@ def check_file(path: Path) -> None:
         check_unpacked(path, _gzip_size(path, size))
     elif suffix in (".zip", ".xlsx") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()), limit=MAX_UNZIPPED_BYTES)
 
 
-def check_unpacked(path: Path, size: float) -> None:
-    if size > MAX_UNPACKED_BYTES:
+def check_unpacked(path: Path, size: float, *, limit: int | None = None) -> None:
+    limit = limit or MAX_UNPACKED_BYTES
+    if size > limit:
         raise NocioError(
-            f"{path} unpacks to about {_gb(size)}; the limit is {_gb(MAX_UNPACKED_BYTES)}. Split it into shorter files."
+            f"{path} unpacks to about {_gb(size)}; the limit is {_gb(limit)}. Split it into shorter files."
         )
 
 

@@ -33,37 +33,40 @@ class _Channel:
         if stop <= start:
             return np.empty(0)
         first, skipped = divmod(start, self.per_frame)
-        record = _frames(self.path, sampfrom=first, sampto=-(-stop // self.per_frame), channels=[self.at])
-        return record.e_p_signal[0][skipped : skipped + stop - start : step]
+        record = _frames(self.path, start=first, stop=-(-stop // self.per_frame), channels=[self.at])
+        return record.signals.values[0][skipped : skipped + stop - start : step]
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
     """The record that a `.hea` file describes. Annotations become events, labelled with their symbol."""
     wfdb = import_extra("wfdb", extra="formats")
     path = path.absolute()
-    header = wfdb.rdheader(path.with_suffix(""))
-    limits.check_channels(path, header.n_sig)
-    limits.check_signal(path, rate_hz=header.fs, samples=header.sig_len or 0)
-    # A header may leave the length unsaid, and only reading it all tells it then.
-    record = _frames(path, sampto=1 if header.sig_len else None)
-    frames = _whole_frames(path, header.sig_len) if header.sig_len else record.sig_len
-    if not record.n_sig:
+    header = wfdb.read_header(path)
+    stated = header.n_frames or 0
+    if not header.n_signals:
         raise NocioError(f"{path} describes no signals.")
+    limits.check_channels(path, header.n_signals)
+    limits.check_signal(path, rate_hz=header.fs, samples=stated)
+    # A header may leave the length unsaid, and only reading it all tells it then.
+    record = _frames(path, stop=1 if stated else None)
+    frames = _whole_frames(path, stated) if stated else 0
     signals = [
         make_signal(
-            record.sig_name[at] or str(at + 1),
-            _Channel(path, at, frames, per_frame) if header.sig_len else record.e_p_signal[at],
-            rate_hz=record.fs * per_frame,
+            described.name or str(at + 1),
+            _Channel(path, at, frames, per_frame) if stated else record.signals.values[at],
+            rate_hz=header.fs * per_frame,
             options=options,
-            unit=record.units[at] or "",
+            unit=described.units or "",
             number=at + 1,
         )
-        for at, per_frame in enumerate(record.samps_per_frame)
+        for at, (described, per_frame) in enumerate(
+            zip(record.metadata.signals, record.signals.samples_per_frame, strict=True)
+        )
     ]
-    events, notes = [], [CUT_SHORT] if frames < (header.sig_len or 0) else []
+    events, notes = [], [CUT_SHORT] if frames < stated else []
     for file in _annotation_files(path):
         try:
-            events += _events(wfdb.rdann(path.with_suffix(""), file.suffix[1:]), rate_hz=header.fs)
+            events += _events(wfdb.read_annotations(path.with_suffix(""), annotator=file.suffix[1:]), rate_hz=header.fs)
         except (ValueError, IndexError):
             notes.append(f"{file.name} is damaged, so its annotations are left out.")
     return Recording(
@@ -95,13 +98,13 @@ def _annotation_files(path: Path) -> list[Path]:
 
 
 def _frames(path: Path, **which: Any) -> Any:
-    return import_extra("wfdb", extra="formats").rdrecord(path.with_suffix(""), smooth_frames=False, **which)
+    return import_extra("wfdb", extra="formats").read_record(path, layout="expanded", **which)
 
 
 def _whole_frames(path: Path, stated: int) -> int:
     def is_missing(frame: int) -> bool:
         try:
-            _frames(path, sampfrom=frame, sampto=frame + 1)
+            _frames(path, start=frame, stop=frame + 1)
         except ValueError:
             return True
         return False

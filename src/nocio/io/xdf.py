@@ -1,6 +1,8 @@
 """XDF, which LabRecorder writes from Lab Streaming Layer streams, through pyxdf."""
 
+import gzip
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +27,10 @@ Stream = dict[str, Any]
 def read(path: Path, options: ReadOptions) -> Recording:
     """Second 0 is the first timestamp of any stream. Text and marker streams become events."""
     pyxdf = import_extra("pyxdf", extra="formats")
-    with captured_log("pyxdf") as log:
+    opener = path.open if path.suffix.lower() == ".xdf" else partial(gzip.open, path)
+    with captured_log("pyxdf") as log, opener("rb") as file:
         streams, _ = pyxdf.load_xdf(
-            path, jitter_break_threshold_seconds=_BREAK_S, jitter_break_threshold_samples=_BREAK_SAMPLES
+            file, jitter_break_threshold_seconds=_BREAK_S, jitter_break_threshold_samples=_BREAK_SAMPLES
         )
     notes = [f"The stream {_text(s['info'], 'name')!r} is empty." for s in streams if not len(s["time_stamps"])]
     if any(record.levelno >= logging.ERROR for record in log) or any("footer" not in stream for stream in streams):
