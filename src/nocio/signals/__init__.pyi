@@ -1,0 +1,1 @@
+from .beats import detect_beats as detect_beats

@@ -1,0 +1,42 @@
+"""Which measures each kind of signal gets."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from nocio.core import Signal
+from nocio.features.standard import levels, rhythm, skin
+from nocio.features.window import Features, cut, kind_of, measure
+
+# For each kind: what turns its samples and rate into the thing that its features describe, or into None.
+MEASURES: dict[str, tuple[Callable[[np.ndarray, float], Any], Features]] = {
+    "eda": (skin.read_skin, skin.SKIN),
+    "ecg": (rhythm.read_ecg, rhythm.HEART),
+    "ppg": (rhythm.read_ppg, rhythm.HEART),
+    "resp": (rhythm.read_breaths, rhythm.BREATH),
+    "emg": (levels.read_muscle, levels.MUSCLE),
+    "pupil": (levels.read_pupil, levels.PUPIL),
+    "acc": (levels.read_movement, levels.MOVEMENT),
+    "temp": (levels.read_readings, levels.TEMPERATURE),
+    "hr": (levels.read_readings, levels.DEVICE_HEART),
+}
+
+
+def names(key: str) -> tuple[str, ...]:
+    """The columns that `describe` gives for a signal, such as `eda_tonic_us`; none for a kind without measures."""
+    kind = kind_of(key)
+    return tuple(f"{key}_{feature.name}" for feature in MEASURES[kind][1]) if kind in MEASURES else ()
+
+
+def describe(signals: Mapping[str, Signal], start_s: float, end_s: float) -> dict[str, float]:
+    """The measures of [start_s, end_s) for each signal, from whatever part of it is usable. Undefined is NaN."""
+    row: dict[str, float] = {}
+    for key, signal in signals.items():
+        if columns := names(key):
+            read, features = MEASURES[kind_of(key)]
+            x = cut(signal, start_s, end_s)
+            with np.errstate(all="ignore"):
+                window = read(x if kind_of(key) == "acc" else x[:, 0], signal.rate_hz)
+            row.update(zip(columns, measure(features, window), strict=True))
+    return row

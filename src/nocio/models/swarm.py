@@ -1,0 +1,202 @@
+"""Feature selection by particle swarm: equations 17 to 19 of Gasmi et al. (2025)."""
+
+from collections.abc import Callable
+from functools import partial
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dposv
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Fold = tuple[np.ndarray, np.ndarray]
+
+# How far the surrogate's covariance is drawn towards its diagonal, so that twin features do no harm.
+_SHRINKAGE = 0.1
+
+
+class SwarmSelector(SelectorMixin, BaseEstimator):
+    """Keeps the features of the fittest particle: those whose position is above 0.5.
+
+    Fitness is `alpha` × accuracy − `beta` × the share of features kept. Accuracy is measured on inner folds of the
+    data given to `fit`, which must be imputed. It departs from the paper in being balanced, as plain accuracy
+    rewards dropping every feature where one class is 80% of the trials.
+
+    Args:
+        estimator: The classifier whose accuracy counts. By default a linear discriminant, which is solved from each
+            fold's covariance without a pass over the training rows. Its accuracy is the probability that it gives to
+            the true class, which, unlike a count of hits, also responds to one weak feature.
+        n_particles: The size of the swarm.
+        n_iterations: How often each particle is judged.
+        inertia: w in equation 18.
+        cognitive: c1, the pull of a particle's own best position.
+        social: c2, the pull of the swarm's.
+        alpha: The weight of accuracy.
+        beta: The weight of the share of features kept.
+        n_folds: Inner folds; fewer if there are fewer people.
+        random_state: Seeds the swarm, the folds and an unseeded `estimator`.
+
+    Attributes:
+        support_: Whether each feature is kept. At least one is.
+        convergence_: The best fitness so far, after each iteration. The search overfits it: it is no test score.
+        n_evaluations_: How many distinct masks were judged.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | None = None,
+        *,
+        n_particles: int = 40,
+        n_iterations: int = 50,
+        inertia: float = 0.7298,
+        cognitive: float = 1.49618,
+        social: float = 1.49618,
+        alpha: float = 0.99,
+        beta: float = 0.01,
+        n_folds: int = 3,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_particles = n_particles
+        self.n_iterations = n_iterations
+        self.inertia = inertia
+        self.cognitive = cognitive
+        self.social = social
+        self.alpha = alpha
+        self.beta = beta
+        self.n_folds = n_folds
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Search. `groups` says whose each row is, so that no person is on both sides of an inner fold."""
+        for name, least in (("n_particles", 1), ("n_iterations", 1), ("n_folds", 2)):
+            check_scalar(getattr(self, name), name, Integral, min_val=least)
+        rows, labels = validate_data(self, X, y, dtype=np.float64, ensure_min_samples=2)
+        check_classification_targets(labels)
+        check_consistent_length(rows, groups)
+        classes = np.unique(labels, return_inverse=True)[1]
+        if not classes.any():
+            raise ValueError("Selection needs at least two classes, but y has one class.")
+        rng = check_random_state(self.random_state)
+        folds = inner_folds(classes, groups, n_folds=self.n_folds, rng=rng)
+        accuracy: Callable[[np.ndarray], np.ndarray]
+        if self.estimator is None:
+            accuracy = _Discriminant(rows, classes, folds)
+        else:
+            accuracy = partial(_refitted_accuracy, _seeded(self.estimator, rng), rows, classes, folds)
+        self._search(accuracy, rng)
+        return self
+
+    def _search(self, accuracy: Callable[[np.ndarray], np.ndarray], rng: np.random.RandomState) -> None:
+        shape = (self.n_particles, self.n_features_in_)
+        position, velocity = rng.uniform(size=shape), rng.uniform(-0.5, 0.5, size=shape)
+        own_best, own_fitness = position.copy(), np.full(self.n_particles, -np.inf)
+        known: dict[bytes, float] = {}
+        self.convergence_ = np.empty(self.n_iterations)
+        for iteration in range(self.n_iterations):
+            masks = _masks(position)
+            if fresh := {mask.tobytes(): mask for mask in masks if mask.tobytes() not in known}:
+                judged = np.array(list(fresh.values()))
+                known.update(zip(fresh, self.alpha * accuracy(judged) - self.beta * judged.mean(axis=1), strict=True))
+            fitness = np.array([known[mask.tobytes()] for mask in masks])
+            better = fitness > own_fitness
+            own_best[better], own_fitness[better] = position[better], fitness[better]
+            self.convergence_[iteration] = own_fitness.max()
+            r1, r2 = rng.uniform(size=(2, *shape))
+            velocity = (
+                self.inertia * velocity
+                + self.cognitive * r1 * (own_best - position)
+                + self.social * r2 * (own_best[own_fitness.argmax()] - position)
+            )
+            position = np.clip(position + velocity, 0, 1)
+        self.support_ = _masks(own_best)[own_fitness.argmax()]
+        self.n_evaluations_ = len(known)
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def inner_folds(y: np.ndarray, groups: ArrayLike | None, *, n_folds: int, rng: np.random.RandomState) -> list[Fold]:
+    """Training and test rows, with whole people dealt out in turn; or single rows, if there aren't two people."""
+    people = np.zeros(len(y), int) if groups is None else np.unique(np.asarray(groups), return_inverse=True)[1]
+    if not people.any():
+        people = np.arange(len(y))
+    # Dealing in order of class spreads each class over the folds.
+    mean_class = np.bincount(people, y) / np.bincount(people)
+    turn = np.argsort(np.lexsort((rng.permutation(len(mean_class)), mean_class)))
+    fold = turn[people] % n_folds
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
+def _masks(position: np.ndarray) -> np.ndarray:
+    """Positions above 0.5; for a particle with none, its highest."""
+    masks = position > 0.5
+    masks[np.arange(len(masks)), position.argmax(axis=1)] = True
+    return masks
+
+
+def _row_weights(y: np.ndarray) -> np.ndarray:
+    """Weights that sum to 1 and give each class an equal say."""
+    counts = np.bincount(y)
+    return 1 / (len(counts) * counts[y])
+
+
+def _seeded(estimator: BaseEstimator, rng: np.random.RandomState) -> BaseEstimator:
+    unseeded = [
+        name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
+    ]
+    return clone(estimator).set_params(**dict.fromkeys(unseeded, rng.randint(2**31 - 1)))
+
+
+def _refitted_accuracy(
+    estimator: BaseEstimator, x: np.ndarray, y: np.ndarray, folds: list[Fold], masks: np.ndarray
+) -> np.ndarray:
+    weights, accuracy = _row_weights(y), np.zeros(len(masks))
+    for index, mask in enumerate(masks):
+        for train, test in folds:
+            model = clone(estimator).fit(x[np.ix_(train, mask)], y[train])
+            accuracy[index] += weights[test] @ (model.predict(x[np.ix_(test, mask)]) == y[test])
+    return accuracy
+
+
+class _Discriminant:
+    """The out-of-fold accuracy of a linear discriminant with equal priors, for many masks at once."""
+
+    def __init__(self, x: np.ndarray, y: np.ndarray, folds: list[Fold]) -> None:
+        weights = _row_weights(y)
+        self._folds = []
+        for train, test in folds:
+            seen, classes = np.unique(y[train], return_inverse=True)
+            spread = x[train].std(axis=0)
+            z = (x - x[train].mean(axis=0)) / np.where(spread > 1e-12 * np.abs(x[train]).max(axis=0), spread, np.inf)
+            means = np.array([z[train][classes == k].mean(axis=0) for k in range(len(seen))])
+            within = z[train] - means[classes]
+            covariance = (1 - _SHRINKAGE) * (within.T @ within) / len(train) + _SHRINKAGE * np.eye(x.shape[1])
+            # A row of a class that the fold never saw is a miss for every mask.
+            hit_weights = (seen[:, None] == y[test]) * weights[test]
+            self._folds.append((covariance, means, z[test].T.astype(np.float32), hit_weights.astype(np.float32)))
+
+    def __call__(self, masks: np.ndarray) -> np.ndarray:
+        accuracy = np.zeros(len(masks))
+        kept = [np.flatnonzero(mask) for mask in masks]
+        for covariance, means, test, hit_weights in self._folds:
+            slopes = np.zeros((len(masks), *means.shape), np.float32)
+            for slope, columns in zip(slopes, kept, strict=True):
+                slope[:, columns] = dposv(covariance[columns][:, columns], means[:, columns].T)[1].T
+            scores = (slopes.reshape(-1, len(test)) @ test).reshape(len(masks), *hit_weights.shape)
+            scores -= 0.5 * (slopes * means).sum(axis=2, keepdims=True).astype(np.float32)
+            odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -50))
+            accuracy += ((odds * hit_weights).sum(axis=1) / odds.sum(axis=1)).sum(axis=1, dtype=np.float64)
+        return accuracy
