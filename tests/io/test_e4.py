@@ -45,6 +45,11 @@ def test_a_single_file_takes_only_its_own_tags(tmp_path):
     assert [event.onset_s for event in read(tmp_path / "S2_EDA.csv").events] == [2]
 
 
+def test_numbers_as_a_spreadsheet_writes_them(tmp_path):
+    (tmp_path / "EDA.csv").write_text("1.600000000E+09\n4.00E+00\n5.00E-01\n")
+    assert [(eda.rate_hz, eda.values.tolist()) for eda in read(tmp_path / "EDA.csv").signals] == [(4, [0.5])]
+
+
 def test_times_written_as_dates(tmp_path):
     (tmp_path / "EDA.csv").write_text("2020-09-13 12:26:40\n4.0\n0.5\n0.6\n0.7\n")
     (tmp_path / "tags.csv").write_text("2020-09-13 12:26:45\n")

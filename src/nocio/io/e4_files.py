@@ -16,7 +16,7 @@ _PARTS = (*SENSORS, "IBI", "tags")
 # A start time on one line and a rate on the next, each once for every column.
 _START = re.compile(
     rb'(?m)^\W{0,4}(1\d{9}|1[.,]\d+[eE]\+?0?9|1([,. ]\d{3}){3}|20\d\d-\d\d-\d\d[ T]\d\d:)[-\d.,;:+eE"\t ]*\n[\s,;]*'
-    rb'"?(1|4|32|64)([.,]0*)?([,;"\t ]+\3([.,]0*)?)*[,;"\t ]*$'
+    rb'"?(1|4|32|64|3[.,]2|6[.,]4)([.,]0*|0*(?=[eE]))?([eE]\+?0?[01])?([,;"\t ]+\3[.,]?0*([eE]\+?0?[01])?)*[,;"\t ]*$'
 )
 
 

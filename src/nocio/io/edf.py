@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import edfio
 import numpy as np
@@ -54,18 +55,19 @@ class _Column:
             wide = np.zeros((len(stored) // 3, 4), dtype=np.uint8)
             wide[:, 1:] = stored.reshape(-1, 3)
             digital = wide.view("<i4").ravel() >> 8 & self.mask
-        return (digital[skipped : skipped + stop - start : step] + self.offset) * self.gain
+        values = digital[skipped : skipped + stop - start : step] + self.offset
+        values *= self.gain
+        return values
 
     def blocks(self, first: int, last: int) -> Iterator[np.ndarray]:
         """A row of bytes for each record. Plain reads, since the pages of a memory map would stay in memory."""
         at_once = max(_READ_BYTES // self.record_bytes, 1)
+        own = slice(self.first_byte, self.first_byte + self.per_record * self.sample_bytes)
         with self.path.open("rb") as file:
             file.seek(self.header_bytes + first * self.record_bytes)
             for at in range(first, last, at_once):
                 records = np.frombuffer(file.read(min(at_once, last - at) * self.record_bytes), dtype=np.uint8)
-                yield records.reshape(-1, self.record_bytes)[:, self.first_byte :][
-                    :, : self.per_record * self.sample_bytes
-                ].copy()
+                yield records.reshape(-1, self.record_bytes)[:, own].copy()
 
 
 def read(path: Path, options: ReadOptions) -> Recording:
@@ -73,7 +75,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
     header = _header(path)
     is_bdf = header[0] == 0xFF
     columns, annotations, notes = _layout(path, header, sample_bytes=3 if is_bdf else 2)
-    described = (edfio.read_bdf if is_bdf else edfio.read_edf)(header, header_encoding="latin-1")
+    described: Any = (edfio.read_bdf if is_bdf else edfio.read_edf)(header, header_encoding="latin-1")
     record_s = described.data_record_duration
     for signal, column in zip(described.signals, columns, strict=True):
         if column.per_record:

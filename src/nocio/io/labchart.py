@@ -59,6 +59,8 @@ def read(path: Path, options: ReadOptions) -> Recording:
         events += [Event(onset_s=onset_s + row / block.rate_hz, label=label) for row, label in block.comments]
         for at, (name, unit) in enumerate(block.channels):
             stretches[at + 1, name, unit, block.rate_hz].append((onset_s, block.values[:, at]))
+    if len(stretches) > len({number for number, *_ in stretches}):
+        notes.append("A channel's name, unit or rate changes between blocks, so it is read as several signals.")
     return Recording(
         name=path.stem,
         signals=tuple(_signal(*channel, parts, options) for channel, parts in stretches.items()),
@@ -144,7 +146,7 @@ def _seconds(cells: list[str]) -> float:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    return [cell.strip(" \t\0") for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def _trimmed(cells: list[str]) -> list[str]:

@@ -67,7 +67,7 @@ def _as_written(path: Path) -> tuple[Columns, list[str]] | None:
         table = csv.read_csv(
             path,
             csv.ReadOptions(column_names=names, skip_rows=1, use_threads=False),
-            csv.ParseOptions(invalid_row_handler=skip_if_short),
+            csv.ParseOptions(quote_char=False, invalid_row_handler=skip_if_short),
             csv.ConvertOptions(
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.float64()), null_values=_NOT_NUMBERS
             ),
