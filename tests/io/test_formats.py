@@ -3,6 +3,7 @@ import subprocess
 import sys
 import warnings
 import zipfile
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -34,6 +35,12 @@ def test_a_bad_file_gets_one_message(tmp_path, capfd, name, content, message):
     with pytest.raises(NocioError, match=f"{name}.*{message}"):
         read(tmp_path / name)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_each_registered_function_exists(name):
+    entry = FORMATS[name]
+    assert all(callable(resolve_name(path)) for path in (entry.read, entry.accepts, entry.files) if path)
 
 
 def test_a_channel_that_the_file_lacks(tmp_path):

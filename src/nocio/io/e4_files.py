@@ -13,10 +13,11 @@ SENSORS = {
     "HR": ("hr", "bpm"),
 }
 _PARTS = (*SENSORS, "IBI", "tags")
+_TIME = r"1\d{9}|1[.,]\d+[eE]\+?0?9|1([,. ]\d{3}){3}|20\d\d-\d\d-\d\d[ T]\d\d:"
+_RATE = r"(1|4|32|64)([.,]0*)?|(1|4|3[.,]2|6[.,]4)[.,]?0*[eE]\+?0?[01]"
 # A start time on one line and a rate on the next, each once for every column.
 _START = re.compile(
-    rb'(?m)^\W{0,4}(1\d{9}|1[.,]\d+[eE]\+?0?9|1([,. ]\d{3}){3}|20\d\d-\d\d-\d\d[ T]\d\d:)[-\d.,;:+eE"\t ]*\n[\s,;]*'
-    rb'"?(1|4|32|64|3[.,]2|6[.,]4)([.,]0*|0*(?=[eE]))?([eE]\+?0?[01])?([,;"\t ]+\3[.,]?0*([eE]\+?0?[01])?)*[,;"\t ]*$'
+    rf'(?m)^\W{{0,4}}({_TIME})[-\d.,;:+eE"\t ]*\n[\s,;]*"?({_RATE})([,;"\t ]+({_RATE})){{0,2}}[,;"\t ]*$'.encode()
 )
 
 

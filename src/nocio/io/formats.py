@@ -45,7 +45,7 @@ FORMATS: Registry[Format] = Registry(
     "format",
     {
         "table": Format("nocio.io.table:read", (*_TEXT, ".xlsx", ".xls")),
-        "bids": Format("nocio.io.bids:read", ("_physio.tsv.gz",), files="nocio.io.bids:files_of"),
+        "bids": Format("nocio.io.bids:read", ("_physio.tsv.gz",), files="nocio.io.bids:files"),
         "blendshapes": Format("nocio.io.blendshapes:read", (".csv",), signature=rb"(?i)browDownLeft"),
         "openface": Format("nocio.io.openface:read", _TEXT, signature=rb"(?i)AU\d\d[_ .]?[rc]\b"),
         "edf": Format("nocio.io.edf:read", (".edf", ".bdf")),
