@@ -37,7 +37,7 @@ def test_a_bad_file_gets_one_message(tmp_path, capfd, name, content, message):
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", list(FORMATS))
 def test_each_registered_function_exists(name):
     entry = FORMATS[name]
     assert all(callable(resolve_name(path)) for path in (entry.read, entry.accepts, entry.files) if path)
