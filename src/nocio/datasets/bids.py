@@ -46,11 +46,12 @@ def read_people(root: Path, options: ReadOptions) -> dict[str, dict[str, str | f
     path = root / "participants.tsv"
     rows = read_rows(path, options) if path.is_file() else []
     people = [{name.lower(): cell for name, cell in row.items()} for row in rows]
-    return {
-        "sub-" + str(person.pop("participant_id")).removeprefix("sub-"): person
-        for person in people
-        if "participant_id" in person
-    }
+    return {_subject(person.pop("participant_id")): person for person in people if "participant_id" in person}
+
+
+def _subject(cell: str | float) -> str:
+    """BIDS wants `sub-01`; some tables have `01`."""
+    return "sub-" + (cell.removeprefix("sub-") if isinstance(cell, str) else f"{cell:02.0f}")
 
 
 def _physio_files(path: Path) -> Iterator[Path]:

@@ -25,7 +25,15 @@ class Layout(Protocol):
 LAYOUTS: Registry[Layout] = Registry(
     "layout",
     {
+        "study.toml": "nocio.datasets.lab",
+        "ds004926": "nocio.datasets.ds004926",
         "bids": "nocio.datasets.bids",
+        "xite": "nocio.datasets.xite",
+        "biovid": "nocio.datasets.biovid",
+        "biovid-c": "nocio.datasets.biovid_continuous",
+        "biovid-table": "nocio.datasets.biovid_table",
+        "painmonit": "nocio.datasets.painmonit",
+        "ai4pain": "nocio.datasets.ai4pain",
     },
 )
 
@@ -68,6 +76,9 @@ def _layout_of(path: Path) -> Layout | None:
 def _open(layout: Layout, path: Path, options: ReadOptions) -> Study:
     path = path.resolve()
     study = layout.open_study(path, options)
+    if not study.recordings and study.table is None:
+        reasons = " ".join(f"{name}: {reason}" for name, reason in study.left_out[:3])
+        raise NocioError(f"{path} has no recording that can be used. {reasons}".strip())
     return replace(study, simulated=True) if is_simulated(path) else study
 
 

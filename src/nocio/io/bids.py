@@ -16,6 +16,7 @@ from pyarrow import csv
 from nocio.core.errors import NocioError
 from nocio.core.recording import Recording
 from nocio.core.signal import Signal
+from nocio.io import limits
 from nocio.io.bids_events import read_events
 from nocio.io.bids_sidecars import Tree, dataset_root, entities, merged, require_content
 from nocio.io.channels import make_signal
@@ -92,10 +93,12 @@ def _run_of(path: Path) -> Run:
 
 def _signals(path: Path, sidecars: tuple[Path, ...], options: ReadOptions, notes: list[str]) -> list[Signal]:
     require_content(path)
+    limits.check_file(path)
     keys = merged(sidecars)
     names = keys.get("Columns")
     if not isinstance(names, list) or not names:
         raise NocioError(f"{path} needs a _physio.json beside or above it, with a list of `Columns`.")
+    limits.check_channels(path, len(names))
     rate_hz = _number(keys.get("SamplingFrequency", options.rate_hz))
     if not rate_hz > 0:
         raise NocioError(f"The sidecar of {path} needs a positive number as `SamplingFrequency`.")

@@ -1,23 +1,44 @@
 """A BIDS `_events.tsv`."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from nocio.core.errors import NocioError
 from nocio.core.recording import Event
+from nocio.io import limits
 from nocio.io.bids_sidecars import require_content
 from nocio.io.options import ReadOptions
+
+_MISSING = ("", "n/a", "na", "nan")
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE]-?\d+)?")
 
 
 def read_rows(path: Path, options: ReadOptions) -> list[dict[str, Any]]:
     """A BIDS table's rows, without the cells that are `n/a` or empty."""
     require_content(path)
-    table = pd.read_csv(path, sep="\t", encoding="utf-8-sig")
-    rows = table.to_dict("records")
-    return [{name: cell for name, cell in row.items() if not pd.isna(cell)} for row in rows]
+    limits.check_file(path)
+    if (rows := _as_specified(path)) is None:
+        from nocio.io.cells import read_cells
+
+        rows = read_cells(path, options).to_dict("records")
+    return [{name: cell for name, cell in row.items() if str(cell).lower() not in _MISSING} for row in rows]
+
+
+def _as_specified(path: Path) -> list[dict[str, Any]] | None:
+    """A file just as BIDS prescribes skips the tolerant reader, which would double the time to read a study."""
+    text = path.read_text(encoding="utf-8", errors="replace")
+    if not text.startswith(("onset\t", "participant_id\t")) or not re.fullmatch(r"[\w\t\n./-]*", text, re.ASCII):
+        return None
+    names, *lines = (line.split("\t") for line in text.splitlines() if line)
+    if any(len(line) != len(names) for line in lines) or names in lines:
+        return None
+    return [{name: _typed(cell) for name, cell in zip(names, line, strict=True)} for line in lines]
+
+
+def _typed(cell: str) -> str | float:
+    return float(cell) if _NUMBER.fullmatch(cell) else cell
 
 
 def read_events(path: Path, options: ReadOptions) -> tuple[tuple[Event, ...], tuple[str, ...]]:
@@ -34,7 +55,8 @@ def read_events(path: Path, options: ReadOptions) -> tuple[tuple[Event, ...], tu
 
 def _fold_known_names(row: dict[str, Any]) -> dict[str, Any]:
     known = ("onset", "duration", "trial_type", "level", "rating")
-    return {name.lower() if name.lower() in known else name: cell for name, cell in row.items()}
+    folded = {name: name.lower().replace(" ", "_") for name in row}
+    return {folded[name] if folded[name] in known else name: cell for name, cell in row.items()}
 
 
 def _event(row: dict[str, Any], default_level: int | None, path: Path) -> Event:
@@ -43,7 +65,8 @@ def _event(row: dict[str, Any], default_level: int | None, path: Path) -> Event:
     )
     if level is not None and (level < 0 or not level.is_integer()):
         raise NocioError(f"{path}: level {level:g} is not a whole number. Use 0 for painless, and 1 and up for pain.")
-    label = str(row.pop("trial_type", ""))
+    label = row.pop("trial_type", "")
+    label = label if isinstance(label, str) else f"{label:.15g}"
     return Event(
         onset_s=onset_s or 0.0,
         duration_s=duration_s or 0.0,
@@ -51,7 +74,7 @@ def _event(row: dict[str, Any], default_level: int | None, path: Path) -> Event:
         level=default_level if level is None else int(level),
         kind=next((kind for kind in ("heat", "electrical") if kind in label.lower()), ""),
         rating=rating,
-        details={name: cell if isinstance(cell, int | float) else str(cell) for name, cell in row.items()},
+        details=row,
     )
 
 

@@ -1,0 +1,145 @@
+"""The BioVid Heat Pain Database (Walter et al. 2013), Parts A and B: a file for each trial."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from nocio.core.errors import NocioError
+from nocio.core.recording import Event, Recording
+from nocio.core.study import Source, Study
+from nocio.datasets.parts import dead_channels, find, known_signal, only_one
+from nocio.io.cells import find_column, need_column, numbers_in, read_cells
+from nocio.io.options import ReadOptions
+
+CLASSES = ("BL1", "PA1", "PA2", "PA3", "PA4")
+CHANNELS = {
+    "gsr": "eda",
+    "ecg": "ecg",
+    "emg_trapezius": "emg_trapezius",
+    "emg_corrugator": "emg_corrugator",
+    "emg_zygomaticus": "emg_zygomaticus",
+}
+_RATE_HZ = 512.0
+_TRIALS = "*/*_bio.csv"
+_AS_NUMBERS = csv.ConvertOptions(column_types=dict.fromkeys(("time", *CHANNELS), pa.float64()))
+
+
+def matches(path: Path) -> bool:
+    return bool(signal_folders(path, _TRIALS))
+
+
+def open_study(path: Path, options: ReadOptions) -> Study:
+    folders = signal_folders(path, _TRIALS)
+    folder = only_one(path, folders, "part of BioVid")
+    listed = _listed_levels(folder.parent / "starting_point" / "samples.csv", options)
+    files = {(file.parent.name, file.name.removesuffix("_bio.csv")): file for file in find(folder, _TRIALS, depth=0)}
+    names = Counter(name for _, name in files)
+    left_out = [(name, "samples.csv lists it, but it has no file.") for name in listed if name not in names]
+    sources, renamed = [], 0
+    for (subject, name), file in sorted(files.items(), key=lambda item: _by_number(*item[0])):
+        level = listed.get(name, named := _level_in(name))
+        renamed += named not in (None, level)
+        name = name if names[name] == 1 else f"{subject}-{name}"
+        if level is None:
+            left_out.append((name, f"Neither samples.csv nor its name gives its class ({', '.join(CLASSES)})."))
+        else:
+            load = partial(_read_trial, file, name, subject, level, options)
+            sources.append(Source(name=name, subject=subject, load=load, files=(file,)))
+    notes = _notes_on_channels(sources)
+    if renamed:
+        notes.append(
+            f"For {renamed} trials, samples.csv and the file's name disagree on the class; samples.csv counts."
+        )
+    return Study(
+        name=path.name,
+        recordings=tuple(sources),
+        levels=CLASSES[1:],
+        precut=True,
+        order_known=False,
+        people=people_from_names({source.subject for source in sources}),
+        left_out=tuple(left_out),
+        notes=tuple(notes),
+    )
+
+
+def signal_folders(path: Path, pattern: str) -> list[Path]:
+    """Each part's folder of signals: the raw ones where there are both, as nocio does its own filtering."""
+    found = [path] if path.resolve().name.startswith("biosignals_") else find(path, "biosignals_*/")
+    filled = [folder for folder in found if any(folder.glob(pattern))]
+    return list({folder.parent: folder for folder in sorted(filled, key=lambda each: "raw" in each.name)}.values())
+
+
+def people_from_names(subjects: Iterable[str]) -> dict[str, dict[str, str | float]]:
+    """A name such as `071309_w_21` holds sex and age."""
+    found = (re.fullmatch(r".+_([mw])_(\d\d)", subject) for subject in sorted(subjects))
+    return {match[0]: {"sex": match[1].replace("w", "f"), "age": float(match[2])} for match in found if match}
+
+
+def _level_in(name: str) -> int | None:
+    match = re.search(r"(?<![A-Z])(BL1|PA[1-4])(?!\d)", name.upper())
+    return CLASSES.index(match[1]) if match else None
+
+
+def _by_number(subject: str, name: str) -> tuple[str, int, str]:
+    """Sorted by name, a person's trials would be sorted by class."""
+    number = re.search(r"\d+$", name)
+    return subject, int(number[0]) if number else 0, name
+
+
+def _listed_levels(path: Path, options: ReadOptions) -> dict[str, int]:
+    if not path.is_file():
+        return {}
+    table = read_cells(path, options, typed=False)
+    column = find_column(table, "class_name") or need_column(table, "class_id")
+    levels = {text: level for level, name in enumerate(CLASSES) for text in (name, str(level))}
+    rows = zip(table[need_column(table, "sample_name")], table[column].str.upper(), strict=True)
+    return {name: levels[text] for name, text in rows if text in levels and isinstance(name, str)}
+
+
+def _notes_on_channels(sources: list[Source]) -> list[str]:
+    for source in sources[:10]:
+        with suppress(NocioError):  # Loading that trial gives the reason.
+            if not {"emg_corrugator", "emg_zygomaticus"} & source.load().by_key().keys():
+                return ["These trials have no facial EMG, as in Part A, so they give 69 of the 135 BioVid features."]
+            break
+    return []
+
+
+def _read_trial(path: Path, name: str, subject: str, level: int, options: ReadOptions) -> Recording:
+    columns, notes = _columns(path, options)
+    rate_hz = options.rate_hz or _rate_hz(columns.pop("time", np.empty(0)))
+    signals = tuple(
+        known_signal(channel, columns[channel], kind=kind, rate_hz=rate_hz, options=options)
+        for channel, kind in CHANNELS.items()
+        if channel in columns
+    )
+    if not signals or not len(signals[0]):
+        raise NocioError(f"{path.name} has no samples of: {', '.join(CHANNELS)}.")
+    event = Event(onset_s=0.0, duration_s=signals[0].end_s, label=CLASSES[level], level=level, kind="heat")
+    notes = (*notes, *dead_channels(signals))
+    return Recording(name=name, signals=signals, events=(event,), subject=subject, notes=notes)
+
+
+def _columns(path: Path, options: ReadOptions) -> tuple[dict[str, np.ndarray], tuple[str, ...]]:
+    # A file just as published skips the tolerant reader, which takes several times as long over 8,700 files.
+    with suppress(pa.ArrowInvalid, OSError, UnicodeError):
+        exact = csv.read_csv(path, csv.ReadOptions(use_threads=False), csv.ParseOptions(delimiter="\t"), _AS_NUMBERS)
+        if set(exact.column_names) <= {"time", *CHANNELS}:
+            return {name: exact[name].to_numpy() for name in exact.column_names}, ()
+    table = read_cells(path, options)
+    found = {name: numbers_in(table, column) for name in ("time", *CHANNELS) if (column := find_column(table, name))}
+    return found, tuple(table.attrs["notes"])
+
+
+def _rate_hz(times_us: np.ndarray) -> float:
+    """512 Hz, unless the times show a copy that was resampled."""
+    span_us = times_us[-1] - times_us[0] if len(times_us) else 0
+    shown_hz = 1e6 * (len(times_us) - 1) / span_us if span_us > 1e6 else _RATE_HZ
+    return _RATE_HZ if abs(shown_hz / _RATE_HZ - 1) < 0.01 else round(shown_hz, 1)
