@@ -1,1 +1,62 @@
-"""One thin module per command."""
+"""One thin module per command. Each imports its work only when it runs, so that `--help` is quick."""
+
+import sys
+from pkgutil import resolve_name
+from typing import Annotated
+
+import typer
+
+from nocio.cli.terminal import errors, speaking
+from nocio.core.errors import NocioError
+
+_COMMANDS = (
+    "demo",
+    "simulate",
+    "features",
+    "evaluate",
+    "train",
+    "predict",
+    "cache",
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name in _COMMANDS:
+    app.command(name)(resolve_name(f"nocio.cli.{name}:{name}"))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"nocio {version('nocio')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _nocio(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Estimate pain from the body's signals. Research software, not a medical device."""
+    context.with_resource(speaking())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="nocio")
+    except NocioError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    errors().print(f"Error: {message}")
+    sys.exit(2)

@@ -88,6 +88,16 @@ class Examples:
         keys = [key for key in keys if key in self.rows]
         return replace(self, rows={key: self.rows[key] for key in keys}, valid={key: self.valid[key] for key in keys})
 
+    def with_columns(self, columns: Mapping[str, tuple[str, ...]]) -> "Examples":
+        """The same examples with exactly these features, as a trained model expects them. Those it lacks are NaN."""
+        chosen, rows = self.only(columns), {}
+        for key, values in chosen.rows.items():
+            places = {name: place for place, name in enumerate((self.columns or {})[key])}
+            index = np.array([places.get(name, -1) for name in columns[key]])
+            same = np.array_equal(index, np.arange(values.shape[1]))
+            rows[key] = values if same else np.where(index < 0, np.float32(np.nan), values[:, index])
+        return replace(chosen, rows=rows, columns=columns)
+
     def usable(self, key: str) -> np.ndarray:
         """Whether each window holds enough of a signal: its last row, and most of the others."""
         valid = self.valid[key]

@@ -19,3 +19,9 @@ class Status(IntEnum):
 
 
 STATUS_NAMES = np.array([status.name.lower() for status in Status], dtype=object)
+
+
+def reason(statuses: list[np.ndarray]) -> np.ndarray:
+    """Why seconds have no estimate, from each signal's status. A fault tells more than a signal's absence."""
+    worst = np.maximum.reduce(statuses)
+    return np.where(worst == Status.OK, Status.WARMING_UP, worst)

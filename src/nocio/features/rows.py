@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nocio.core import Recording, Signal
-from nocio.core.status import Status
+from nocio.core.status import STATUS_NAMES, Status
 from nocio.features.normalize import by_person
 from nocio.features.sets import FEATURE_SETS
 from nocio.signals.resample import SLACK_S
@@ -32,6 +32,10 @@ class Rows(NamedTuple):
     values: np.ndarray  # (seconds, features); NaN unless the status is OK
     status: np.ndarray
     level: np.ndarray  # each second's mean, in the signal's unit
+
+    @property
+    def commonest_status(self) -> str:
+        return STATUS_NAMES[np.bincount(self.status, minlength=1).argmax()]
 
     @classmethod
     def join(cls, parts: Sequence["Rows"]) -> "Rows":

@@ -66,6 +66,11 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
 
 
+def from_text(cell: object) -> object:
+    """Undo `as_text`."""
+    return cell[1:] if isinstance(cell, str) and as_text(cell[1:]) == cell else cell
+
+
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Write CSV or Parquet, by the path's ending. Use it inside `atomic_file` or `atomic_folder`."""
     if path.suffix.lower() == ".parquet":
@@ -74,6 +79,11 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
     texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     safe = table.assign(**{name: texts[name].astype("category").map(as_text, na_action="ignore") for name in texts})
     safe.rename(columns=as_text).to_csv(path, index=False)
+
+
+def save_table(table: "pd.DataFrame", path: Path, *, force: bool) -> None:
+    with atomic_file(path, force=force) as scratch:
+        write_table(table, scratch)
 
 
 def _nearest_existing(path: Path) -> Path:

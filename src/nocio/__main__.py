@@ -1,0 +1,3 @@
+from nocio.cli import main
+
+main()

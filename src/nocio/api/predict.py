@@ -1,0 +1,55 @@
+"""Estimates for new recordings."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from nocio.api.read import to_any_study
+from nocio.api.voice import tell
+from nocio.core import NocioError, Recording, Study
+from nocio.core.workers import Workers
+from nocio.io import cache
+from nocio.io.output import check_table, save_table
+from nocio.monitor import predict as estimating
+from nocio.monitor.table import episodes_table
+from nocio.monitor.trained import TrainedModel
+
+
+def predict(
+    path: str | Path | Study | Recording,
+    model: str | Path | TrainedModel,
+    *,
+    out: str | Path | None = None,
+    episodes: str | Path | None = None,
+    force: bool = False,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Estimate every second of a recording or a study. Input unlike the training data gets a warning.
+
+    Args:
+        path: A study, a recording, or the path of either.
+        model: A trained model, its file, or a shipped model's name.
+        out: A `.csv` or `.parquet` file for the estimates.
+        episodes: Such a file for the episodes: their start, end and peak.
+        force: Replace those files if they exist.
+        jobs: How many people are read at once. By default, one per core.
+
+    Returns:
+        The columns `subject`, `recording`, `time_s`, `estimate`, `meaning` and `status`. A model of seconds adds
+        `alarm` and each signal's quality.
+    """
+    for file in filter(None, (out, episodes)):
+        check_table(Path(file), force=force)
+    trained = model if isinstance(model, TrainedModel) else TrainedModel.load(model)
+    if episodes and trained.manifest.threshold is None:
+        raise NocioError(f"Episodes need a model of seconds, and this is one of {trained.manifest.settings.task}.")
+    study = to_any_study(path)
+    table, contents = estimating.predict(trained, study, Workers(jobs=jobs))
+    tell(contents, trained.check_all(contents))
+    if out:
+        save_table(table, Path(out), force=force)
+    if episodes:
+        save_table(episodes_table(table), Path(episodes), force=force)
+    if study.recordings[1:]:
+        cache.trim()
+    return table

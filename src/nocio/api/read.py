@@ -1,0 +1,58 @@
+"""Opening recordings and studies."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nocio.api.voice import log
+from nocio.core import Recording, Source, Study
+from nocio.datasets import layouts
+from nocio.datasets.marker import is_simulated
+from nocio.io import formats
+from nocio.io.options import ReadOptions
+
+
+def read(path: str | Path, **options: Any) -> Recording:
+    """Read one recording.
+
+    Args:
+        path: A file in any known format, or an Empatica E4 folder.
+        **options: What the file does not say: `rate_hz`, `channels`, `time_unit`, `decimal`, `date_order`, `time_zone`.
+    """
+    recording = formats.read(Path(path), ReadOptions(**options))
+    for note in recording.notes:
+        log.warning("%s: %s", recording.name, note)
+    return recording
+
+
+def open_study(path: str | Path, **options: Any) -> Study:
+    """List a study's recordings, which are read when they are needed.
+
+    Args:
+        path: A folder in any known layout, or a `study.toml`.
+        **options: As for `read`.
+    """
+    return layouts.open_study(Path(path), ReadOptions(**options))
+
+
+def to_study(given: str | Path | Study) -> Study:
+    return given if isinstance(given, Study) else open_study(given)
+
+
+def to_any_study(given: str | Path | Study | Recording, **options: Any) -> Study:
+    """A study, or one recording as a study of one, in which every event without a level is a stimulus."""
+    if isinstance(given, Study):
+        return given
+    if isinstance(given, Recording):
+        recording, simulated = given, False
+    elif layouts.is_study(path := Path(given)) or (path.is_dir() and not formats.is_recording(path)):
+        return open_study(path, **options)
+    else:
+        recording, simulated = formats.read(path, ReadOptions(**options)), is_simulated(path.absolute())
+    if not recording.stimuli:
+        events = tuple(replace(event, level=1) if event.rating is None else event for event in recording.events)
+        recording = replace(recording, events=events)
+    source = Source(name=recording.name, subject=recording.subject or recording.name, load=lambda: recording)
+    top = max((event.level or 0 for event in recording.events), default=0)
+    levels = tuple(map(str, range(1, top + 1))) if top > 1 else ("stimulus",)
+    return Study(name=recording.name, recordings=(source,), levels=levels, simulated=simulated)

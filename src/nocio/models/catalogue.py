@@ -1,0 +1,57 @@
+"""The models that can be named, for each task."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nocio.core import Registry, Settings
+from nocio.models.base import Learner
+from nocio.models.fusion import PerSignal
+from nocio.models.trivial import Trivial
+
+
+class Entry(NamedTuple):
+    build: Callable[[Settings], Learner]
+    features: str | None = None  # None for the task's usual set
+
+
+def trivial(settings: Settings) -> Learner:
+    return Trivial(regression=settings.regression)
+
+
+def _default(settings: Settings) -> Learner:
+    from nocio.models.default import Default
+
+    return Default(regression=settings.regression, epochs=settings.epochs)
+
+
+def _forest(settings: Settings) -> Learner:
+    from nocio.models.forest import Forest
+
+    return PerSignal(Forest(regression=settings.regression))
+
+
+def _lstm(settings: Settings) -> Learner:
+    from nocio.models.lstm import Lstm
+    from nocio.models.training import Training
+
+    limits = {"epochs": settings.epochs} if settings.epochs else {"least_steps": 1500}
+    return PerSignal(Training(architecture=Lstm(), regression=settings.regression, **limits))  # type: ignore[arg-type]
+
+
+# Each task has a `default` and a `trivial`.
+MODELS: Registry[Registry[Entry]] = Registry(
+    "task",
+    {
+        "seconds": Registry(
+            "model",
+            {
+                "default": Entry(_default, "waveform"),
+                "lstm": Entry(_lstm),
+                "forest": Entry(_forest),
+                "trivial": Entry(trivial),
+            },
+        ),
+        "trials": "nocio.models.trial_catalogue:MODELS",
+        "ratings": "nocio.models.rating_catalogue:MODELS",
+    },
+)

@@ -1,0 +1,32 @@
+"""A trained model's estimates for a whole study."""
+
+import numpy as np
+import pandas as pd
+
+from nocio.core import Study
+from nocio.core.workers import Workers
+from nocio.models.base import intensity
+from nocio.monitor.table import estimates_table
+from nocio.monitor.trained import TrainedModel
+from nocio.tasks import seconds
+from nocio.tasks.prepared import TASKS
+from nocio.tasks.reading import Contents
+
+
+def predict(model: TrainedModel, study: Study, workers: Workers) -> tuple[pd.DataFrame, Contents]:
+    """A row per second or, for a model of another task, per example; and what was read."""
+    manifest = model.manifest
+    if manifest.settings.task == "seconds":
+        contents, described = seconds.read_rows(study, manifest.settings, workers)
+        model.check_all(contents)
+        tables = [
+            estimates_table(model.estimates(rows, start_s=start_s), manifest, subject=seen.subject, recording=seen.name)
+            for seen, (start_s, rows) in zip(contents.recordings, described, strict=True)
+        ]
+        return pd.concat(tables, ignore_index=True), contents
+    contents, examples = TASKS[str(manifest.settings.task)].unlabelled(study, manifest.settings, workers)
+    estimate = intensity(model.model.scores(examples.with_columns(manifest.columns)), manifest.intensities)
+    table = examples.meta[["subject", "recording", "time_s"]].assign(
+        estimate=estimate, meaning=manifest.meaning, status=np.where(np.isfinite(estimate), "ok", "gap")
+    )
+    return table, contents

@@ -1,0 +1,182 @@
+"""Reading a study a person at a time, and keeping account of what could not be used."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from nocio.core import Event, NocioError, Recording, Settings, Signal, Source, Study
+from nocio.core.errors import unknown
+from nocio.core.workers import Workers
+from nocio.io.cache import cached, hash_files, key_of
+from nocio.io.formats import FORMATS
+from nocio.signals.seconds import Stream
+
+T = TypeVar("T")
+# Gives what a task keeps of a recording, from the chosen signals, or raises NocioError to leave it out.
+Describe = Callable[[Recording, dict[str, Signal], Settings], T]
+
+_EVENT_COLUMNS = ["onset_s", "duration_s", "label", "level", "kind", "tonic", "invalid", "rating", "details"]
+_FINGERPRINT_SAMPLES = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen:
+    """One recording, without its samples.
+
+    Attributes:
+        fingerprints: For each chosen signal that varies, a hash of its first samples. Copies share it.
+        medians: For each chosen signal, the median of those samples.
+    """
+
+    name: str
+    subject: str
+    streams: dict[str, Stream]
+    events: tuple[Event, ...]
+    fingerprints: dict[str, str]
+    medians: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Contents:
+    """What was read of a study. `data_hash` covers the content of all its files."""
+
+    study: str
+    simulated: bool
+    recordings: tuple[Seen, ...]
+    left_out: tuple[tuple[str, str], ...]
+    notes: tuple[str, ...]
+    data_hash: str
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(sorted({key for seen in self.recordings for key in seen.streams}))
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """A row per event, with its `subject` and `recording`, and the fields of `Event`."""
+        rows = [
+            (seen.subject, seen.name, *(getattr(event, name) for name in _EVENT_COLUMNS))
+            for seen in self.recordings
+            for event in seen.events
+        ]
+        table = pd.DataFrame(rows, columns=["subject", "recording", *_EVENT_COLUMNS])
+        return table.astype({"level": float, "rating": float, "tonic": bool, "invalid": bool})
+
+
+class _Person(NamedTuple, Generic[T]):
+    described: list[tuple[Seen, T]]
+    left_out: list[tuple[str, str]]
+    notes: list[str]
+    files_hash: str
+
+
+def read_study(study: Study, settings: Settings, describe: Describe[T], workers: Workers) -> tuple[Contents, list[T]]:
+    """Describe every usable recording. The results line up with `Contents.recordings`, which come person by person."""
+    by_subject: dict[str, list[Source]] = {subject: [] for subject in included(study, settings)}
+    for source in study.recordings:
+        by_subject.get(source.subject, []).append(source)
+    # The rest changes no description, and would only split the cache.
+    bare = settings.but(cv=0, classes=(), objective=None, exclude_subjects=(), epochs=None, seed=0)
+    people = workers.map(_read_person, (describe, bare), list(by_subject.values()), what="Reading")
+    described = [pair for person in people for pair in person.described]
+    contents = Contents(
+        study=study.name,
+        simulated=study.simulated,
+        recordings=tuple(seen for seen, _ in described),
+        left_out=(*study.left_out, *(pair for person in people for pair in person.left_out)),
+        notes=(*study.notes, *(note for person in people for note in person.notes)),
+        data_hash=hashlib.sha256("".join(person.files_hash for person in people).encode()).hexdigest(),
+    )
+    _check(contents)
+    return contents, [result for _, result in described]
+
+
+def included(study: Study, settings: Settings) -> list[str]:
+    """The study's people, less the excluded."""
+    subjects = study.subjects
+    for name in settings.exclude_subjects:
+        if name not in subjects:
+            raise unknown("subject", name, subjects)
+    return [subject for subject in subjects if subject not in settings.exclude_subjects]
+
+
+def is_chosen(key: str, signals: Sequence[str]) -> bool:
+    """Whether `--signals` names this key or its kind. Movement is no sign of pain, so it must be named."""
+    wanted = {name.lower() for name in signals}
+    return bool(wanted & {key, key.partition("_")[0]}) if wanted else key.partition("_")[0] != "acc"
+
+
+def _read_person(shared: tuple[Describe[T], Settings], sources: list[Source]) -> _Person[T]:
+    describe, settings = shared
+    files_hash = hash_files(dict.fromkeys(file for source in sources for file in source.files))
+
+    def read() -> _Person[T]:
+        person: _Person[T] = _Person([], [], [], files_hash)
+        for source in sources:
+            try:
+                recording = source.load()
+                person.notes.extend(f"{source.name}: {note}" for note in recording.notes)
+                signals = _chosen(recording, settings)
+                person.described.append((_seen(source, recording, signals), describe(recording, signals, settings)))
+            except NocioError as error:
+                person.left_out.append((source.name, str(error)))
+        return person
+
+    if not all(map(_only_our_code_reads, sources)):
+        return read()
+    return cached(key_of(files_hash, sources, describe, settings.model_dump()), read)
+
+
+def _only_our_code_reads(source: Source) -> bool:
+    """A user's own reader may change without the files or nocio's version changing, so its output is not kept."""
+    readers: list[Any] = [getattr(source.load, "func", source.load), *(FORMATS[name].read for name in FORMATS)]
+    homes = (reader if isinstance(reader, str) else getattr(reader, "__module__", "") for reader in readers)
+    return bool(source.files) and all(home.startswith("nocio.") for home in homes)
+
+
+def _chosen(recording: Recording, settings: Settings) -> dict[str, Signal]:
+    found = recording.by_key()
+    if chosen := {key: signal for key, signal in found.items() if is_chosen(key, settings.signals)}:
+        return chosen
+    has = ", ".join(found) or "no channel of a known kind (settle that with --channel NAME=KIND)"
+    raise NocioError(f"It has none of the signals needed ({', '.join(settings.signals) or 'any'}). It has {has}.")
+
+
+def _seen(source: Source, recording: Recording, signals: dict[str, Signal]) -> Seen:
+    heads = {key: np.asarray(signal.samples[:_FINGERPRINT_SAMPLES], np.float32) for key, signal in signals.items()}
+    heads = {key: head[np.isfinite(head)] for key, head in heads.items()}
+    return Seen(
+        name=source.name,
+        subject=source.subject,
+        streams={key: Stream.of(signal) for key, signal in signals.items()},
+        events=recording.events,
+        fingerprints={
+            key: hashlib.sha256(head.tobytes()).hexdigest()[:16]
+            for key, head in heads.items()
+            if len(np.unique(head[::8])) > 8
+        },
+        medians={key: float(np.median(head)) for key, head in heads.items() if len(head)},
+    )
+
+
+def _check(contents: Contents) -> None:
+    if not contents.recordings:
+        name, reason = contents.left_out[0] if contents.left_out else (contents.study, "It has no recordings.")
+        others = f"None of the {len(contents.left_out)} recordings can be used. " if contents.left_out[1:] else ""
+        raise NocioError(f"{others}{name}: {reason}")
+    for key in contents.keys:
+        layouts = {seen.streams[key].width: seen.name for seen in contents.recordings if key in seen.streams}
+        if len(layouts) > 1:
+            raise NocioError(f"The number of {key} channels differs between {' and '.join(layouts.values())}.")
+
+
+def check_signals(keys: Sequence[str], settings: Settings) -> None:
+    """Refuse to learn without a signal that was asked for."""
+    for name in settings.signals:
+        if not any(is_chosen(key, [name]) for key in keys):
+            raise NocioError(f"No usable recording has the signal {name!r}. Those chosen and found: {', '.join(keys)}.")
