@@ -7,6 +7,7 @@ from .api.features import extract_features as extract_features
 from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read
+from .api.reproduce import reproduce as reproduce
 from .api.simulate import simulate as simulate
 from .api.train import load_model as load_model
 from .api.train import train as train
@@ -22,4 +23,5 @@ from .core.study import Study as Study
 from .evaluation.results import Results as Results
 from .monitor.stream import Monitor as Monitor
 from .monitor.trained import TrainedModel as TrainedModel
+from .papers.catalogue import Reproduction as Reproduction
 from .signals.seconds import Stream as Stream

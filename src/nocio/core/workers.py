@@ -33,12 +33,25 @@ class Workers:
         if self.jobs is not None and self.jobs < 1:
             raise NocioError(f"--jobs must be 1 or more, not {self.jobs}.")
 
-    def map(self, function: Callable[[Any, Any], T], shared: Any, items: Sequence[Any], *, what: str) -> list[T]:
-        """`function(shared, item)` for each item, in order. `shared` travels to each worker once."""
+    def map(
+        self,
+        function: Callable[[Any, Any], T],
+        shared: Any,
+        items: Sequence[Any],
+        *,
+        what: str,
+        each: Callable[[int, T], None] | None = None,
+    ) -> list[T]:
+        """`function(shared, item)` for each item, in order. `shared` travels to each worker once.
+
+        `each` is called here with every result's position and the result, as it comes.
+        """
         run = self._on_cluster if self.cluster else self._on_threads
-        results = []
+        results: list[T] = []
         with progress(what, total=len(items)) as advance:
             for result in run(function, shared, items):
+                if each:
+                    each(len(results), result)
                 results.append(result)
                 advance()
         return results

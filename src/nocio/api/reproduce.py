@@ -1,0 +1,69 @@
+"""Running a paper's experiments on a study."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from nocio.api.read import to_study
+from nocio.api.voice import log, tell
+from nocio.core import Settings, Study
+from nocio.core.workers import Workers
+from nocio.io import cache
+from nocio.io.output import atomic_folder, check_folder, write_table
+from nocio.papers.catalogue import PAPERS, Reproduction
+from nocio.report.papers import PAGES
+
+_REPORT, _SUMMARY = "report.html", "summary.json"
+
+
+def reproduce(
+    paper: str,
+    study: str | Path | Study,
+    *,
+    out: str | Path | None = None,
+    quick: bool = False,
+    force: bool = False,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    seed: int | None = None,
+    signals: str | Sequence[str] | None = None,
+    exclude_subjects: str | Sequence[str] | None = None,
+    cv: str | Path | int | None = None,
+) -> Reproduction:
+    """Run a paper's experiments, and give its tables with the published values beside ours.
+
+    It logs how long it expects to take. Each training is kept as it ends, so the same call resumes.
+
+    Args:
+        paper: `othman2023`, `othman2023-splice` or `gasmi2025`.
+        study: A study or its path.
+        out: A folder for `report.html`, `summary.json` and each table as CSV.
+        quick: Run the same experiments with less training. The results say what was cut.
+        force: Replace those files if they exist.
+        jobs: How many trainings run at once. By default, one per core.
+        cluster: The address of a Dask scheduler to run on.
+        seed: Seeds every random choice; 0 by default.
+        signals: The signals to use, in place of the paper's.
+        exclude_subjects: People to leave out.
+        cv: A split file, in place of the paper's split.
+    """
+    paper = paper.lower()
+    experiments, workers = PAPERS[paper], Workers(jobs=jobs, cluster=cluster)
+    split = str(cv) if isinstance(cv, Path) else cv
+    settings = Settings.of(seed=seed, signals=signals, exclude_subjects=exclude_subjects, cv=split)
+    if out is not None:
+        check_folder(Path(out), (_REPORT, _SUMMARY, *(f"{name}.csv" for name in experiments.TABLES)), force=force)
+    result = experiments.run(to_study(study), settings, workers, quick=quick)
+    result = replace(result, tables={name: table.assign(**result.marks) for name, table in result.tables.items()})
+    tell(result.contents, result.notes)
+    for cut in result.cuts:
+        log.info("Quick run: %s", cut)
+    if out is not None:
+        with atomic_folder(Path(out), force=force) as scratch:
+            for name, table in result.tables.items():
+                write_table(table, scratch / f"{name}.csv")
+            (scratch / _SUMMARY).write_text(json.dumps({"paper": paper} | result.summary, indent=1), encoding="utf-8")
+            (scratch / _REPORT).write_text(PAGES[paper](result), encoding="utf-8")
+    cache.trim()
+    return result
