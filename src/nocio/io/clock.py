@@ -14,6 +14,8 @@ from nocio.io.cells import bad_cell, holds_numbers, numbers_in, unit_of
 from nocio.io.dates import DAY_S, day_seconds, iso_seconds, split_stamps
 from nocio.io.options import ReadOptions
 
+Since = Literal["start", "midnight", "local", "utc"]
+
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 UNDATED = datetime(1900, 1, 1)  # the first day of a recording whose times of day have no date
 CLOCK_CHANGE = "Its times jump by an hour at night, which is read as a clock change. --time-zone makes sure of it."
@@ -43,7 +45,7 @@ class Times:
     """
 
     seconds: np.ndarray
-    since: Literal["start", "midnight", "local", "utc"]
+    since: Since
     notes: tuple[str, ...] = ()
 
     def moment(self, seconds: float, zone: str | None) -> datetime | None:

@@ -31,7 +31,7 @@ def _voltage_pulses(values: np.ndarray, threshold: float | None) -> tuple[np.nda
     if threshold is None and high - low < 20 * np.median(np.abs(np.diff(values))):  # noise alone
         return np.empty(0, int), np.empty(0, int), []
     threshold = (low + high) / 2 if threshold is None else threshold
-    is_on = values < threshold if min(rest, values[0]) > threshold else values > threshold
+    is_on = values <= threshold if min(rest, values[0]) > threshold else values >= threshold
     firsts, ends = _runs(is_on)
     firsts, ends = firsts[is_on[firsts]], ends[is_on[firsts]]
     heights = (np.median(values[first:end]) for first, end in zip(firsts, ends, strict=True))

@@ -1,0 +1,5 @@
+"""A lab's own files, described by a `study.toml`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

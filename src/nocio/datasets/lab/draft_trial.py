@@ -1,0 +1,109 @@
+"""Trying a new study file on some of its recordings, and settling what only they can tell."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from nocio.core.errors import NocioError
+from nocio.core.recording import Recording
+from nocio.datasets.lab.block import Block
+from nocio.datasets.lab.loading import Plan, add_events, load, read_devices
+from nocio.datasets.lab.patterns import STUDY_FILE
+from nocio.datasets.lab.settings import Settings, validate
+from nocio.datasets.lab.study import make_plans
+from nocio.io.options import ReadOptions
+
+_TRIED = 6
+_ZONES = ("UTC", *(f"Etc/GMT{hours:+d}" for hours in range(-14, 13) if hours))
+_DOUBTS = {
+    "date_order": "The dates could be day or month first. Only this order fits the recordings.",
+    "time_zone": "Only this offset puts the sheet's times inside the recordings. Better, name the zone: Europe/Berlin.",
+    "time_unit": "The times have no unit. Only this one fits the recordings' length.",
+}
+
+
+def settings_of(blocks: Sequence[Block]) -> Settings:
+    given: dict[str, Any] = dict(blocks[0].values)
+    for block in blocks[1:]:
+        given[block.name] = (
+            [*given.get(block.name, []), block.values] if block.name in ("devices", "stimuli") else block.values
+        )
+    return validate(given, STUDY_FILE)
+
+
+def try_out(root: Path, blocks: Sequence[Block]) -> tuple[list[Recording], list[str], int]:
+    """Some of the recordings, what stands in the way of any, and how many there are."""
+    try:
+        plans, left_out, notes = make_plans(root, settings_of(blocks), ReadOptions())
+    except NocioError as error:
+        return [], [str(error)], 0
+    recordings, faults = [], dict(left_out)
+    for plan in _some(plans):
+        try:
+            recordings.append(load(plan))
+        except NocioError as error:
+            faults[plan.owner.name] = str(error)
+    said = [f"{name}: {fault}" for name, fault in faults.items()]
+    return recordings, [*(said if recordings else said[:1]), *notes], len(plans)
+
+
+def settle_times(root: Path, blocks: Sequence[Block]) -> None:
+    """Where exactly one order of dates, zone or unit puts a sheet's rows inside the recordings, set it."""
+    sheet = next((block for block in blocks if block.values.keys() & {"onset", "time"}), None)
+    if sheet is None:
+        return
+    try:
+        plans = make_plans(
+            root, settings_of([block for block in blocks if block.name in ("", "devices")]), ReadOptions()
+        )[0]
+        read = {plan.owner.name: read_devices(plan) for plan in _some(plans)}
+    except NocioError:
+        return
+
+    def fitting(choices: Sequence[dict[str, Any]], *, reach: float = 0.0) -> list[dict[str, Any]]:
+        return [choice for choice in choices if _fits(root, blocks, sheet, choice, read, reach)]
+
+    orders = [{"date_order": "dmy"}, {"date_order": "mdy"}]
+    rate_hz = max((signal.rate_hz for recording, _ in read.values() for signal in recording.signals), default=1000)
+    units: list[dict[str, Any]] = [{"time_unit": "ms"}, {"time_unit": "samples", "rate_hz": rate_hz}][
+        : 1 + (rate_hz != 1000)
+    ]
+    found = fitting([{}]) or fitting(orders) or fitting(units, reach=0.4)
+    if not found and "time_zone" not in blocks[0].values:
+        zones = [{"time_zone": zone} for zone in _ZONES]
+        found = fitting(zones) or fitting([order | zone for order, zone in product(orders, zones)])
+    for key, value in found[0].items() if len(found) == 1 else ():
+        block = blocks[0] if key == "time_zone" else sheet
+        block.values[key] = value
+        block.doubts |= {key: _DOUBTS[key]} if key in _DOUBTS else {}
+
+
+def _fits(
+    root: Path,
+    blocks: Sequence[Block],
+    sheet: Block,
+    choice: dict[str, Any],
+    read: dict[str, tuple[Recording, float]],
+    reach: float,
+) -> bool:
+    """Whether all rows of the recordings lie inside them, and go as far into them as the share `reach`."""
+    changed = [Block(block.name, "", block.values | choice) if block is sheet else block for block in blocks]
+    with suppress(NocioError):
+        plans = [plan for plan in make_plans(root, settings_of(changed), ReadOptions())[0] if plan.owner.name in read]
+        return bool(plans) and all(
+            _holds_its_rows(plan, add_events(plan, *read[plan.owner.name]), reach) for plan in plans
+        )
+    return False
+
+
+def _holds_its_rows(plan: Plan, recording: Recording, reach: float) -> bool:
+    rows = sum(map(len, plan.stimuli)) or sum(row.rating is not None for row in plan.ratings)
+    onsets_s = [event.onset_s for event in recording.events if event.level is not None or event.rating is not None]
+    is_enough = len(onsets_s) >= (rows if plan.is_only else min(rows, 1))
+    return is_enough and max(onsets_s, default=recording.end_s) >= reach * recording.end_s
+
+
+def _some(plans: Sequence[Plan]) -> Sequence[Plan]:
+    return plans[:: -(-len(plans) // _TRIED)]
