@@ -58,3 +58,8 @@ def test_the_heat_study(data):
     assert (len(study.subjects), len(recordings), len(study.levels), study.simulated) == (30, 229, 1, False)
     assert sum(len(recording.stimuli) for recording in recordings) == 4580
     assert sum("pupil" in recording.by_key() for recording in recordings) == 218
+
+
+def test_a_run_without_levels_in_a_graded_study_is_noted(folder):
+    next(folder.rglob("sub-*_events.tsv")).write_text("onset\tduration\n5\t1\n")
+    assert "1 events files lack" in open_study(folder, OPTIONS).notes[0]

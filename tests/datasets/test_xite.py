@@ -73,10 +73,18 @@ def test_a_face_of_another_length_and_a_damaged_file(tmp_path):
 
 
 def test_another_labs_files_and_two_copies(tmp_path):
-    savemat(tmp_path / "S001.mat", {"eda": DATA[:, 0]})
+    savemat(tmp_path / "S001.mat", {"data": DATA})
     assert not is_study(tmp_path)
+    assert not is_study(tmp_path / "S001.mat")
     for copy in "ab":
         (tmp_path / copy).mkdir()
-        savemat(tmp_path / copy / "S002.mat", {"data": DATA})
+        savemat(tmp_path / copy / "S002.mat", {"data": DATA, "stimuli": LABELS})
     with pytest.raises(NocioError, match="S002 twice"):
         open_study(tmp_path, OPTIONS)
+
+
+def test_one_persons_file_is_a_study_with_their_face(tmp_path):
+    simulate(tmp_path, layout="xite", subjects=2, minutes=1)
+    study = open_study(tmp_path / "S002.mat", OPTIONS)
+    assert (study.subjects, study.simulated) == (["S002"], True)
+    assert "face" in study.recordings[0].load().by_key()

@@ -100,3 +100,8 @@ def test_real_files_with_inherited_sidecars(data):
     ]
     assert real.signals[0].values.mean() == pytest.approx(11.6341923)
     assert (len(synthetic.events), synthetic.events[0].onset_s) == (42, 2.016)
+
+
+def test_an_empty_level_column_marks_no_stimulus(tmp_path):
+    recording = bids.read(write_run(tmp_path, events="onset\tlevel\n1\tn/a\n"), OPTIONS)
+    assert (len(recording.events), recording.stimuli) == (1, ())

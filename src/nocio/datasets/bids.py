@@ -8,8 +8,8 @@ from typing import Any
 
 from nocio.core.errors import NocioError
 from nocio.core.study import Source, Study
-from nocio.io.bids import ENDINGS, Run, find_run, read_run, run_name
-from nocio.io.bids_events import read_events, read_rows
+from nocio.io.bids import ENDINGS, find_run, read_run, run_name
+from nocio.io.bids_events import filled, read_events, read_rows
 from nocio.io.bids_sidecars import Tree, dataset_root, merged
 from nocio.io.options import ReadOptions
 
@@ -29,15 +29,19 @@ def open_study(path: Path, options: ReadOptions) -> Study:
     runs = [find_run(files, tree) for files in by_run.values()]
     chains = {tree.inherited(run.physio[0][0], "events.json") for run in runs}
     sidecars = [merged(chain) for chain in sorted(chains)]
+    used = [_highest_level(path, options) for path in {run.events for run in runs if run.events}]
+    levels = _levels(used, sidecars)
+    ungraded = used.count(None) if len(levels) > 1 else 0
     return Study(
         name=path.name,
         recordings=tuple(
             Source(name=run.name, subject=run.subject, load=partial(read_run, run, options), files=run.files)
             for run in runs
         ),
-        levels=_levels(runs, sidecars, options),
+        levels=levels,
         rating_max=_rating_max(sidecars),
         people=read_people(root, options),
+        notes=(f"{ungraded} events files lack the column `level`: their events are level 1.",) if ungraded else (),
     )
 
 
@@ -45,7 +49,7 @@ def read_people(root: Path, options: ReadOptions) -> dict[str, dict[str, str | f
     """Each row of `participants.tsv`, by subject."""
     path = root / "participants.tsv"
     rows = read_rows(path, options) if path.is_file() else []
-    people = [{name.lower(): cell for name, cell in row.items()} for row in rows]
+    people = [{name.lower(): cell for name, cell in filled(row).items()} for row in rows]
     return {_subject(person.pop("participant_id")): person for person in people if "participant_id" in person}
 
 
@@ -76,10 +80,9 @@ def _declared(sidecars: list[dict[str, Any]], column: str) -> dict[int, str]:
     }
 
 
-def _levels(runs: list[Run], sidecars: list[dict[str, Any]], options: ReadOptions) -> tuple[str, ...]:
+def _levels(used: list[int | None], sidecars: list[dict[str, Any]]) -> tuple[str, ...]:
     names = _declared(sidecars, "level")
-    used = [_highest_level(path, options) for path in {run.events for run in runs if run.events}]
-    highest = max([*names, *used, 1])
+    highest = max([*names, *filter(None, used), 1])
     if highest > MAX_LEVEL:
         raise NocioError(f"The events reach level {highest}; the limit is {MAX_LEVEL}. Number the levels 1, 2, 3, ….")
     if highest == 1:
@@ -87,9 +90,10 @@ def _levels(runs: list[Run], sidecars: list[dict[str, Any]], options: ReadOption
     return tuple(names.get(level, f"level {level}") for level in range(1, highest + 1))
 
 
-def _highest_level(path: Path, options: ReadOptions) -> int:
+def _highest_level(path: Path, options: ReadOptions) -> int | None:
+    """None for a file without levels."""
     if not path.is_file() or b"level" not in path.read_bytes().lower():
-        return 1
+        return None
     try:
         events, _ = read_events(path, options)
     except NocioError:

@@ -61,7 +61,7 @@ def _in_order_of_runs(name: str) -> list[str]:
     return [*(part for part in name.split("_") if not part.startswith("acq-")), name]
 
 
-def _read_run(name: str, trace: Path, events_file: Path, pupil: tuple[Path, Path], options: ReadOptions) -> Recording:
+def _read_run(name: str, trace: Path, events_file: Path, pupil: tuple[Path, ...], options: ReadOptions) -> Recording:
     events, notes = read_events(events_file, options)
     if not events:
         raise NocioError(f"{events_file.name} has no events.")

@@ -1,6 +1,8 @@
 """The X-ITE Pain Database (Gruss et al. 2019): biosignals and labels in MAT files, and OpenFace's CSVs."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -16,6 +18,7 @@ from nocio.io.options import ReadOptions
 
 _RATE_HZ = 1000.0
 _STEM = "[Ss][0-9][0-9][0-9]*"
+_FACE = "_fvf*.csv"
 _CHANNELS = {
     "corrugator": "emg_corrugator",
     "zygomaticus": "emg_zygomaticus",
@@ -28,25 +31,26 @@ _SAME_LENGTH_S = 1.0
 
 def matches(path: Path) -> bool:
     # Other labs number their people S001 too, so the content decides.
-    for file in islice(find(path, f"{_STEM}.mat"), 5):
-        try:
-            if (role := _role(file)) == "signals" or (role == "labels" and any(_faces(path))):
+    for first in islice(_find(path, ".mat"), 5):
+        with suppress(NocioError):
+            if _role(first) == "signals" and "stimuli" in shapes(first):
                 return True
-        except NocioError:
-            return True  # Opening the study gives the reason.
+            roles = {_role(file) for file in _find(path, ".mat") if _subject(file) == _subject(first)}
+            if "labels" in roles and path.is_dir() and ("signals" in roles or any(_find(path, _FACE))):
+                return True
     return False
 
 
 def open_study(path: Path, options: ReadOptions) -> Study:
     by_subject: dict[str, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     left_out = []
-    for file in find(path, f"{_STEM}.mat"):
+    for file in _find(path, ".mat"):
         try:
-            by_subject[file.name[:4].upper()][_role(file)].append(file)
+            by_subject[_subject(file)][_role(file)].append(file)
         except NocioError as error:
             left_out.append((file.stem, str(error)))
-    for file in _faces(path):
-        by_subject[file.name[:4].upper()]["face"].append(file)
+    for file in _find(path, _FACE):
+        by_subject[_subject(file)]["face"].append(file)
     sources = []
     for subject, files in sorted(by_subject.items()):
         sessions = files["signals"] or (files["labels"] if files["face"] else [])
@@ -64,8 +68,15 @@ def open_study(path: Path, options: ReadOptions) -> Study:
     return Study(name=path.name, recordings=tuple(sources), levels=levels, left_out=tuple(left_out))
 
 
-def _faces(path: Path) -> list[Path]:
-    return list(find(path, f"{_STEM}_fvf*.csv"))
+def _find(path: Path, ending: str) -> Iterator[Path]:
+    """In a folder, everyone's files. One person's MAT file is a study too, with the face that lies beside it."""
+    if path.is_dir():
+        return find(path, f"{_STEM}{ending}")
+    return find(path.parent, f"{path.stem}{ending}", depth=0) if path.match(f"{_STEM}.mat") else iter(())
+
+
+def _subject(path: Path) -> str:
+    return path.name[:4].upper()
 
 
 def _role(path: Path) -> str:

@@ -16,14 +16,18 @@ _NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE]-?\d+)?")
 
 
 def read_rows(path: Path, options: ReadOptions) -> list[dict[str, Any]]:
-    """A BIDS table's rows, without the cells that are `n/a` or empty."""
+    """A BIDS table's rows, with None for a cell that is `n/a` or empty."""
     require_content(path)
     limits.check_file(path)
     if (rows := _as_specified(path)) is None:
         from nocio.io.cells import read_cells
 
         rows = read_cells(path, options).to_dict("records")
-    return [{name: cell for name, cell in row.items() if str(cell).lower() not in _MISSING} for row in rows]
+    return [{name: None if str(cell).lower() in _MISSING else cell for name, cell in row.items()} for row in rows]
+
+
+def filled(row: dict[str, Any]) -> dict[str, Any]:
+    return {name: cell for name, cell in row.items() if cell is not None}
 
 
 def _as_specified(path: Path) -> list[dict[str, Any]] | None:
@@ -44,7 +48,7 @@ def _typed(cell: str) -> str | float:
 def read_events(path: Path, options: ReadOptions) -> tuple[tuple[Event, ...], tuple[str, ...]]:
     """The events in order of onset, and notes. Each is level 1, unless the table has a `level` column."""
     rows = [_fold_known_names(row) for row in read_rows(path, options)]
-    timed = [row for row in rows if "onset" in row]
+    timed = [filled(row) for row in rows if row.get("onset") is not None]
     if rows and not timed:
         raise NocioError(f"{path} has no `onset` column, or no value in it.")
     default_level = None if any("level" in row for row in rows) else 1
