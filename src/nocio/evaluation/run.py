@@ -145,6 +145,11 @@ def _without(prepared: Prepared, subjects: list[str]) -> Prepared:
 
 def _frozen_answers(model: TrainedModel, prepared: Prepared) -> Answers:
     manifest, everyone = model.manifest, np.arange(len(prepared.examples))
+    if prepared.settings.normalize != manifest.settings.normalize:
+        raise NocioError(
+            f"The model scales each person's trials by their earlier ones, and {prepared.contents.study} has too few "
+            "in a known order. Train it with --normalize none."
+        )
     examples = prepared.examples.with_columns(manifest.columns)
     result = answer(model.model, examples, threshold=manifest.threshold)
     if manifest.intensities != prepared.examples.intensities:

@@ -26,7 +26,8 @@ def predict(model: TrainedModel, study: Study, workers: Workers) -> tuple[pd.Dat
         return pd.concat(tables, ignore_index=True), contents
     contents, examples = TASKS[str(manifest.settings.task)].unlabelled(study, manifest.settings, workers)
     estimate = intensity(model.model.scores(examples.with_columns(manifest.columns)), manifest.intensities)
+    status = np.where(np.isfinite(estimate), "ok", examples.meta.get("status", "gap"))
     table = examples.meta[["subject", "recording", "time_s"]].assign(
-        estimate=estimate, meaning=manifest.meaning, status=np.where(np.isfinite(estimate), "ok", "gap")
+        estimate=estimate, meaning=manifest.meaning, status=status
     )
     return table, contents

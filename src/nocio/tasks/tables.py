@@ -10,6 +10,7 @@ from nocio.core.workers import Workers
 from nocio.features.sets import FEATURE_SETS
 from nocio.tasks import seconds
 from nocio.tasks.reading import Contents
+from nocio.tasks.trials.describing import TRIAL_SETS
 
 Tabulate = Callable[[Study, Settings, Workers], tuple[pd.DataFrame, Contents]]
 
@@ -33,5 +34,6 @@ TABLES: Registry[Tabulate] = Registry(
     "feature set",
     {
         **dict.fromkeys(FEATURE_SETS, by_second),
+        **dict.fromkeys(TRIAL_SETS, "nocio.tasks.trials.task:by_trial"),
     },
 )
