@@ -34,5 +34,6 @@ FEATURE_SETS: Registry[FeatureSet] = Registry(
     {
         "descriptor": "nocio.features.descriptor:DESCRIPTOR",
         "werner": "nocio.features.descriptor:WERNER",
+        "waveform": "nocio.features.waveform:WAVEFORM",
     },
 )

@@ -48,6 +48,7 @@ class Architecture(Protocol):
 ARCHITECTURES: Registry[Any] = Registry(
     "network",
     {
+        "cnn": "nocio.models.cnn:Cnn",
         "lstm": "nocio.models.lstm:Lstm",
     },
 )
