@@ -37,6 +37,12 @@ def test_counts_agree_with_antropy_across_blocks(n):
     assert approximate_entropy(x, m=3, tolerance=0.2) == pytest.approx(antropy.app_entropy(x, 3, 0.2), abs=1e-9)
 
 
+@pytest.mark.parametrize("n", [32_700, 40_000])
+def test_counts_do_not_overflow(n):
+    x = (np.arange(n) == n - 1) * 1.0  # only the last template fails to extend
+    assert sample_entropy(x, m=2, tolerance=0.5) == pytest.approx(math.log((n - 2) / (n - 4)), abs=1e-12)
+
+
 def test_a_template_longer_than_a_word_of_bits():
     x = np.sin(np.arange(400) / 5) + 0.02 * NOISE[:400]
     assert approximate_entropy(x, m=70, tolerance=0.2) == pytest.approx(antropy.app_entropy(x, 70, 0.2), abs=1e-9)

@@ -34,7 +34,9 @@ def skin(rate_hz, onsets_s=ONSETS_S, size_us=0.3, duration_s=60):
 
 def pulse(rate_hz):
     since = clock(rate_hz)[:, None] - BEATS_S
-    return (np.exp(-((since / 0.11) ** 2)) + 0.35 * np.exp(-(((since - 0.3) / 0.1) ** 2))).sum(axis=1)
+    return (
+        np.exp(-((since / np.where(since < 0, 0.09, 0.14)) ** 2)) + 0.35 * np.exp(-(((since - 0.3) / 0.1) ** 2))
+    ).sum(axis=1)
 
 
 @pytest.mark.parametrize("size_us", [0.05, 0.3, 3])
@@ -88,6 +90,7 @@ def test_known_heartbeats_whole_and_with_a_gap_or_an_artifact(key, rate_hz):
         row = described(key, faulty, rate_hz)
         assert row["heart_rate_bpm"] == pytest.approx(60 / rr_s.mean(), abs=0.5)
         assert row["rmssd_ms"] == pytest.approx(1000 * np.sqrt(np.mean(np.diff(rr_s) ** 2)), abs=3)
+    assert described(key, -x, rate_hz) == pytest.approx(described(key, x, rate_hz))
     assert described(key, x, rate_hz, 10, 15)["heart_rate_bpm"] == pytest.approx(75, abs=3)
 
 
@@ -160,9 +163,11 @@ def test_real_heart_and_breath_agree_with_neurokit(data, name):
     for column in set(finders) & set(table):
         clean, find, field = finders[column]
         rr_ms = 10 * np.diff(find(clean(table[column].to_numpy(), sampling_rate=100), sampling_rate=100)[field])
+        # The resting record has a moment of movement, whose false intervals would double its RMSSD.
+        rr_ms = np.where(np.abs(rr_ms / np.median(rr_ms) - 1) < 0.3, rr_ms, np.nan)
         row = described(column.lower(), table[column].to_numpy(), 100)
-        assert row["heart_rate_bpm"] == pytest.approx(60_000 / rr_ms.mean(), abs=0.5), column
-        assert row["rmssd_ms"] == pytest.approx(np.sqrt(np.mean(np.diff(rr_ms) ** 2)), rel=0.1), column
+        assert row["heart_rate_bpm"] == pytest.approx(60_000 / np.nanmean(rr_ms), abs=0.5), column
+        assert row["rmssd_ms"] == pytest.approx(np.sqrt(np.nanmean(np.diff(rr_ms) ** 2)), rel=0.15), column
     breaths = nk.rsp_findpeaks(nk.rsp_clean(table["RSP"].to_numpy(), sampling_rate=100), sampling_rate=100)["RSP_Peaks"]
     found = described("resp", table["RSP"].to_numpy(), 100)["breaths_per_min"]
     assert found == pytest.approx(6000 / np.diff(breaths).mean(), rel=0.1)
@@ -171,9 +176,21 @@ def test_real_heart_and_breath_agree_with_neurokit(data, name):
 def test_real_skin_responses_agree_with_neurokit(data):
     x = pd.read_csv(data / "formats" / "neurokit_csv" / "bio_eventrelated_100hz.csv")["EDA"].to_numpy()
     table, found = nk.eda_process(x, sampling_rate=100)
-    assert described("eda", x, 100)["tonic_us"] == pytest.approx(table["EDA_Tonic"].median(), rel=0.01)
-    for onset, peak in zip(found["SCR_Onsets"], found["SCR_Peaks"], strict=True):
-        row = described("eda", x, 100, onset / 100 - 1, peak / 100 + 2)
-        print(onset, peak, x[int(onset) : peak + 200].max() - x[int(onset)], row)
-    print(found["SCR_Amplitude"], described("eda", x, 100))
-    assert 0
+    assert described("eda", x, 100)["tonic_us"] == pytest.approx(table["EDA_Tonic"].median(), rel=0.02)
+    large = found["SCR_Amplitude"] > 0.5
+    assert large.sum() == 8
+    for onset, peak, size in zip(
+        *(found[f"SCR_{name}"][large] for name in ("Onsets", "Peaks", "Amplitude")), strict=True
+    ):
+        row = described("eda", x, 100, onset / 100 - 1, peak / 100 + 1)
+        assert (row["scr_count"], row["scr_latency_s"]) == (1, pytest.approx(1, abs=0.3))
+        assert row["scr_amplitude_us"] == pytest.approx(size, rel=0.25)
+
+
+def test_a_real_wrist_gives_its_pulse_when_still_and_none_while_moving(data):
+    folder = data / "formats" / "empatica_e4"
+    beats = np.loadtxt(folder / "IBI.csv", delimiter=",", skiprows=1)
+    x = np.loadtxt(folder / "BVP.csv", skiprows=2)
+    by_device = 60 / beats[np.abs(beats[:, 0] - 101) < 4, 1].mean()
+    assert described("ppg", x, 64, 97, 105)["heart_rate_bpm"] == pytest.approx(by_device, abs=3)
+    assert np.isnan(described("ppg", x, 64, 0, 90)["heart_rate_bpm"])

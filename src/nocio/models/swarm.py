@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dposv
+from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, check_scalar
@@ -18,6 +19,8 @@ Fold = tuple[np.ndarray, np.ndarray]
 
 # How far the surrogate's covariance is drawn towards its diagonal, so that twin features do no harm.
 _SHRINKAGE = 0.1
+# How far first positions lean towards features that tell the classes apart alone. The rest is chance.
+_HEAD_START = 0.4
 
 
 class SwarmSelector(SelectorMixin, BaseEstimator):
@@ -25,7 +28,8 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
 
     Fitness is `alpha` × accuracy − `beta` × the share of features kept. Accuracy is measured on inner folds of the
     data given to `fit`, which must be imputed. It departs from the paper in being balanced, as plain accuracy
-    rewards dropping every feature where one class is 80% of the trials.
+    rewards dropping every feature where one class is 80% of the trials. The paper does not say where particles
+    start: here at random, leaning towards features whose class means differ.
 
     Args:
         estimator: The classifier whose accuracy counts. By default a linear discriminant, which is solved from each
@@ -89,12 +93,15 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
             accuracy = _Discriminant(rows, classes, folds)
         else:
             accuracy = partial(_refitted_accuracy, _seeded(self.estimator, rng), rows, classes, folds)
-        self._search(accuracy, rng)
+        self._search(accuracy, _promise(rows, classes), rng)
         return self
 
-    def _search(self, accuracy: Callable[[np.ndarray], np.ndarray], rng: np.random.RandomState) -> None:
+    def _search(
+        self, accuracy: Callable[[np.ndarray], np.ndarray], promise: np.ndarray, rng: np.random.RandomState
+    ) -> None:
         shape = (self.n_particles, self.n_features_in_)
-        position, velocity = rng.uniform(size=shape), rng.uniform(-0.5, 0.5, size=shape)
+        position = (1 - _HEAD_START) * rng.uniform(size=shape) + _HEAD_START * promise
+        velocity = rng.uniform(-0.25, 0.25, size=shape)
         own_best, own_fitness = position.copy(), np.full(self.n_particles, -np.inf)
         known: dict[bytes, float] = {}
         self.convergence_ = np.empty(self.n_iterations)
@@ -138,6 +145,12 @@ def inner_folds(y: np.ndarray, groups: ArrayLike | None, *, n_folds: int, rng: n
     turn = np.argsort(np.lexsort((rng.permutation(len(mean_class)), mean_class)))
     fold = turn[people] % n_folds
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
+def _promise(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each feature's rank, on 0..1, by how far apart its class means are."""
+    between = np.var([x[y == k].mean(axis=0) for k in range(y.max() + 1)], axis=0)
+    return (rankdata(between / np.maximum(x.var(axis=0), 1e-24)) - 0.5) / x.shape[1]
 
 
 def _masks(position: np.ndarray) -> np.ndarray:

@@ -22,8 +22,8 @@ _QRS_S = 0.08
 _PR_S = 0.2
 _REFRACTORY_S = 0.22
 _NEIGHBOURS = 9
-# A beat's strength must reach this share of its neighbours', and theirs this multiple of the floor.
-_MIN_SHARE = 0.3
+# A beat's strength lies between these multiples of its neighbours', and theirs is well above the floor.
+_MIN_SHARE, _MAX_SHARE = 0.3, 8.0
 _MIN_CONTRAST = 3.5
 
 
@@ -64,6 +64,13 @@ def rmssd(intervals: np.ndarray) -> float:
     return math.sqrt(steps @ steps / len(steps)) if len(steps) else math.nan
 
 
+def polarity(x: np.ndarray, rate_hz: float) -> float:
+    """Which way the largest swing points in most blocks of 1 s, so that one artifact has one vote."""
+    starts = np.arange(0, len(x), round(rate_hz))
+    up, down = np.maximum.reduceat(x, starts), -np.minimum.reduceat(x, starts)
+    return math.copysign(1.0, np.median(up - down))
+
+
 def _find_beats(x: np.ndarray, rate_hz: float) -> np.ndarray:
     from sleepecg import detect_heartbeats
 
@@ -73,9 +80,9 @@ def _find_beats(x: np.ndarray, rate_hz: float) -> np.ndarray:
         beats = _find_beats(resample_poly(x, factor, 1, padtype="line"), rate_hz * factor)
         return np.minimum(np.rint(beats / factor).astype(np.int64), len(x) - 1)
     qrs = band_pass(x, rate_hz=rate_hz, low_hz=8, high_hz=30, order=2)
-    polarity = _polarity(qrs, rate_hz)
+    sign = polarity(qrs, rate_hz)
     # The detector wants peaks that point up; and it looks for a missed beat only a while after it.
-    beats = detect_heartbeats(np.pad(_tamed(x, rate_hz) * polarity, (0, round(rate_hz)), mode="edge"), rate_hz)
+    beats = detect_heartbeats(np.pad(_tamed(x, rate_hz) * sign, (0, round(rate_hz)), mode="edge"), rate_hz)
     beats = beats[beats < len(x)]
     if not len(beats):
         return beats
@@ -83,14 +90,7 @@ def _find_beats(x: np.ndarray, rate_hz: float) -> np.ndarray:
     envelope = np.sqrt(np.abs(uniform_filter1d(np.gradient(qrs) ** 2, round(_QRS_S * rate_hz))))
     beats = _highest_near(beats, envelope, round(0.05 * rate_hz), round(_PR_S * rate_hz))
     beats = beats[_stand_out(beats, envelope, rate_hz)]
-    return _highest_near(beats, qrs * polarity, round(0.06 * rate_hz), round(0.06 * rate_hz))
-
-
-def _polarity(qrs: np.ndarray, rate_hz: float) -> float:
-    """Which way the largest swing points in most blocks of 1 s, so that one artifact has one vote."""
-    starts = np.arange(0, len(qrs), round(rate_hz))
-    up, down = np.maximum.reduceat(qrs, starts), -np.minimum.reduceat(qrs, starts)
-    return math.copysign(1.0, np.median(up - down))
+    return _highest_near(beats, qrs * sign, round(0.06 * rate_hz), round(0.06 * rate_hz))
 
 
 def _tamed(x: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -112,7 +112,8 @@ def _stand_out(beats: np.ndarray, envelope: np.ndarray, rate_hz: float) -> np.nd
     """Which detections are beats. The detector lowers its threshold until it finds something, even in noise."""
     strength = envelope[beats]
     neighbours = min(_NEIGHBOURS, len(beats))
-    keep = strength >= _MIN_SHARE * percentile_filter(strength, 60, size=neighbours, mode="mirror")
+    usual = percentile_filter(strength, 60, size=neighbours, mode="mirror")
+    keep = (strength >= _MIN_SHARE * usual) & (strength <= _MAX_SHARE * usual)
     # No heart beats twice within its refractory period: the stronger of such a pair is the beat.
     close, rising = np.diff(beats) < _REFRACTORY_S * rate_hz, np.diff(strength) > 0
     keep[:-1] &= ~(close & rising)

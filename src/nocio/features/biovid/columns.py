@@ -30,8 +30,8 @@ def key_of(column: str) -> str:
     for key, prefix in PUBLISHED.items():
         if plain.startswith(f"{prefix.lower()}_"):
             return key
-    for feature in (*WAVEFORM, *HEART, *SIMILARITY):
-        if plain.endswith(suffix := f"_{_plain(feature.name)}"):
+    for suffix in _suffixes(WAVEFORM, HEART, SIMILARITY):
+        if plain.endswith(suffix):
             return plain.removesuffix(suffix)
     raise NocioError(f"The column {column!r} is not a BioVid feature, such as 'CH22_A-PEAK' or 'pupil_A-PEAK'.")
 
@@ -45,6 +45,10 @@ def _columns(key: str, features: Features) -> tuple[str, ...]:
     if kind_of(key) in _UNDESCRIBED:
         return ()
     return tuple(f"{PUBLISHED.get(key, key)}_{feature.name}" for feature in features)
+
+
+def _suffixes(*groups: Features) -> list[str]:
+    return [f"_{_plain(feature.name)}" for features in groups for feature in features]
 
 
 def _plain(name: str) -> str:
