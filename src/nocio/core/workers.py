@@ -1,5 +1,6 @@
 """Where work runs: on this machine's cores, or on a Dask cluster."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nocio.core.errors import NocioError, import_extra
-from nocio.core.progress import progress
+from nocio.core.progress import progress, worker
 
 T = TypeVar("T")
 
@@ -63,12 +64,19 @@ class Workers:
         from joblib import cpu_count
         from threadpoolctl import threadpool_limits
 
+        abandoned = threading.Event()
+
+        def start() -> None:
+            threadpool_limits(1, "openmp")
+            worker.abandoned = abandoned
+
         # Readers change the warning filters, which threads would restore out of order.
         with threadpool_limits(1), warnings.catch_warnings():
-            pool = ThreadPoolExecutor(self.jobs or cpu_count(), initializer=threadpool_limits, initargs=(1, "openmp"))
+            pool = ThreadPoolExecutor(self.jobs or cpu_count(), initializer=start)
             try:
                 yield from pool.map(lambda item: function(shared, item), items)
             finally:
+                abandoned.set()
                 pool.shutdown(wait=False, cancel_futures=True)
 
     def _on_cluster(self, function: Callable[[Any, Any], T], shared: Any, items: Sequence[Any]) -> Iterator[T]:

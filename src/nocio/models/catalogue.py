@@ -1,6 +1,7 @@
 """The models that can be named, for each task."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from nocio.core import Registry, Settings
@@ -30,12 +31,18 @@ def _forest(settings: Settings) -> Learner:
     return PerSignal(Forest(regression=settings.regression))
 
 
-def _lstm(settings: Settings) -> Learner:
+def _lstm(settings: Settings, **sizes: int) -> Learner:
     from nocio.models.lstm import Lstm
     from nocio.models.training import Training
 
     limits = {"epochs": settings.epochs} if settings.epochs else {"least_steps": 1500}
-    return PerSignal(Training(architecture=Lstm(), regression=settings.regression, **limits))  # type: ignore[arg-type]
+    return PerSignal(Training(architecture=Lstm(**sizes), regression=settings.regression, **limits))  # type: ignore[arg-type]
+
+
+def _weighted_lstm(settings: Settings) -> Learner:
+    from nocio.models.weighting import SampleWeighted
+
+    return SampleWeighted(_lstm(settings))
 
 
 # Each task has a `default` and a `trivial`.
@@ -47,11 +54,13 @@ MODELS: Registry[Registry[Entry]] = Registry(
             {
                 "default": Entry(_default, "waveform"),
                 "lstm": Entry(_lstm),
+                "lstm-b": Entry(partial(_lstm, units=8, neurons=64)),
+                "lstm-sw": Entry(_weighted_lstm),
                 "forest": Entry(_forest),
                 "trivial": Entry(trivial),
             },
         ),
         "trials": "nocio.models.trial_catalogue:MODELS",
-        "ratings": "nocio.models.rating_catalogue:MODELS",
+        "ratings": "nocio.models.trial_catalogue:RATING_MODELS",
     },
 )

@@ -137,7 +137,8 @@ def _stack(described: list[Described], widths: dict[str, int]) -> dict[str, Rows
     starts = np.cumsum([0, *(len(part.times_s) for part in described)])
     total = starts[-1]
     whole = {
-        key: Rows(_aligned(total, width), np.empty(total, np.int8), np.empty(total)) for key, width in widths.items()
+        key: Rows(aligned_zeros(total, width), np.empty(total, np.int8), np.empty(total))
+        for key, width in widths.items()
     }
     for part, start, stop in zip(described, starts, starts[1:], strict=False):
         for key, width in widths.items():
@@ -148,7 +149,7 @@ def _stack(described: list[Described], widths: dict[str, int]) -> dict[str, Rows
     return whole
 
 
-def _aligned(rows: int, width: int) -> np.ndarray:
-    spare = np.empty(rows * width + _ALIGNMENT, np.float32)
+def aligned_zeros(rows: int, width: int) -> np.ndarray:
+    spare = np.zeros(rows * width + _ALIGNMENT, np.float32)
     skip = -spare.ctypes.data % _ALIGNMENT // spare.itemsize
     return spare[skip : skip + rows * width].reshape(rows, width)

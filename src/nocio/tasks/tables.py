@@ -34,6 +34,7 @@ TABLES: Registry[Tabulate] = Registry(
     "feature set",
     {
         **dict.fromkeys(FEATURE_SETS, by_second),
+        "pspi": "nocio.tasks.pspi:by_second",
         **dict.fromkeys(TRIAL_SETS, "nocio.tasks.trials.task:by_trial"),
     },
 )

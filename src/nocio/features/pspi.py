@@ -1,0 +1,32 @@
+"""The pain score of Prkachin and Solomon (2008), less AU43 (eyes closed), which OpenFace doesn't measure."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nocio.core import Signal
+from nocio.core.status import Status
+from nocio.features.rows import Rows
+from nocio.signals.seconds import SecondStage, Stream
+
+COLUMNS = ("pspi_without_au43", "pspi_without_au43_max")
+_STEP_S = 600
+
+
+def pspi(frames: np.ndarray, channels: Sequence[str]) -> np.ndarray:
+    """AU4 + max(AU6, AU7) + max(AU9, AU10), on 0..15, from frames whose last axis holds OpenFace's `channels`."""
+    au4, au6, au7, au9, au10 = (frames[..., channels.index(f"AU{unit:02}_r")] for unit in (4, 6, 7, 9, 10))
+    return au4 + np.maximum(au6, au7) + np.maximum(au9, au10)
+
+
+def pspi_rows(face: Signal, *, start_s: int, end_s: int) -> Rows:
+    """The mean and the highest score in each second; NaN where there is no face."""
+    stage, parts = SecondStage(Stream.of(face), start_s=start_s), [Rows.absent(0, len(COLUMNS))]
+    for first_s in range(start_s, end_s, _STEP_S):
+        last_s = min(first_s + _STEP_S, end_s)
+        stage.push(*face.between(first_s, last_s))
+        frames, status = stage.advance(last_s)
+        scores = np.where((status == Status.OK)[:, None], pspi(frames, face.channels), np.nan)
+        mean = scores.mean(axis=1)
+        parts.append(Rows(np.column_stack([mean, scores.max(axis=1)]), status, mean))
+    return Rows.join(parts)

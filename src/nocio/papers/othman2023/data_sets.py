@@ -1,0 +1,74 @@
+"""A study's seconds as the paper's data sets, with the reduced ones in both orders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nocio.core import Examples, Settings, Study
+from nocio.core.workers import Workers
+from nocio.papers.othman2023.published import DESCRIPTORS
+from nocio.papers.othman2023.split import People
+from nocio.tasks import seconds
+from nocio.tasks.prepared import Prepared
+from nocio.tasks.reading import check_signals
+from nocio.tasks.subsets import Subset
+
+WINDOWS_FIRST, LEAKING = "windows first", "rest dropped first (leaking)"
+
+
+def prepare(study: Study, settings: Settings, workers: Workers, *, signals: tuple[str, ...]) -> Prepared:
+    """The paper's descriptors, scaled by each whole person. Of `signals`, a study need have only one."""
+    prepared = seconds.prepare(study, settings.but(signals=settings.signals or signals, normalize="person"), workers)
+    check_signals(prepared.examples.keys, settings)
+    return prepared
+
+
+def signals_of(examples: Examples) -> dict[str, str]:
+    """Each key's name in the tables, with the paper's two first."""
+    return {key: DESCRIPTORS.get(key, key) for key in (*DESCRIPTORS, *examples.keys) if key in examples.keys}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DataSet:
+    """Examples labelled as in the paper, by class / (classes − 1).
+
+    Attributes:
+        spliced: In the leaking order, the rows that are left. `examples.ends` then counts among these.
+    """
+
+    name: str
+    examples: Examples
+    spliced: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, name: str, examples: Examples, subset: Subset) -> "DataSet":
+        chosen = replace(examples, meta=examples.meta[["subject", "recording"]]).take(subset.index)
+        intensities = tuple(np.linspace(0, 1, subset.classes).tolist())
+        return cls(name=name, examples=replace(chosen, y=subset.y, intensities=intensities))
+
+    @property
+    def order(self) -> str:
+        return WINDOWS_FIRST if self.spliced is None else LEAKING
+
+    def suffices_for(self, folds: Sequence[People]) -> bool:
+        """Whether every fold has pain to learn from, and some fold has pain to test on."""
+        in_pain = set(self.examples.meta["subject"][self.examples.y > 0].unique())
+        return all(in_pain & set(fold.train) for fold in folds) and any(in_pain & set(fold.test) for fold in folds)
+
+    def leaking(self) -> "DataSet":
+        """The same seconds joined end to end, and cut into windows only then. The joints give the labels away."""
+        examples = self.examples
+        whole = examples.meta.groupby("recording").cumcount().to_numpy() >= examples.length - 1
+        joined = replace(examples, ends=np.arange(len(examples))).take(whole)
+        return DataSet(name=self.name, examples=joined, spliced=examples.ends)
+
+    def windows(self, key: str) -> Examples:
+        """One signal's examples, on the rows that they point to."""
+        examples = self.examples.only([key])
+        if self.spliced is None:
+            return examples
+        # As long as the original, so that networks compile once. The part never written takes no memory.
+        rows = seconds.aligned_zeros(*examples.rows[key].shape)
+        examples.rows[key].take(self.spliced, axis=0, out=rows[: len(self.spliced)], mode="clip")
+        return replace(examples, rows={key: rows}, valid={key: examples.valid[key][self.spliced]})

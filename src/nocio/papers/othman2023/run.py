@@ -1,0 +1,126 @@
+"""The paper's whole grid: eleven data sets, six models, two signals and their fusion."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from nocio.core import NocioError, Settings, Study
+from nocio.core.workers import Workers
+from nocio.models.lstm import Lstm
+from nocio.papers.catalogue import Reproduction
+from nocio.papers.othman2023 import published, split, tables
+from nocio.papers.othman2023.data_sets import WINDOWS_FIRST, DataSet, prepare, signals_of
+from nocio.papers.othman2023.grid import Experiment, run_grid
+from nocio.papers.othman2023.published import CLASSIFIERS, DESCRIPTORS, REGRESSORS
+from nocio.tasks.prepared import Prepared
+from nocio.tasks.subsets import SUBSETS, Session, why_not
+
+TABLES = ("table1", "table2", "table3", "people", "paired_tests", "split")
+
+EPOCHS, TREES = 2000, 100
+QUICK_EPOCHS, QUICK_TREES, QUICK_LEARNING_RATE = 30, 15, 5e-3
+_QUICK_CUTS = (
+    f"{QUICK_EPOCHS} epochs in place of {EPOCHS:,}, and {QUICK_TREES} trees in place of {TREES}.",
+    f"A learning rate of {QUICK_LEARNING_RATE} in place of the paper's 1e-4 to 1e-6, to match the fewer epochs.",
+)
+_FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
+
+
+def run(study: Study, settings: Settings, workers: Workers, *, quick: bool) -> Reproduction:
+    asked = "cv" in settings.model_fields_set
+    prepared = prepare(study, settings, workers, signals=tuple(DESCRIPTORS))
+    response = split.responses(prepared.examples)
+    if asked:
+        folds = split.as_asked(response.index.to_numpy(), settings.cv, seed=settings.seed)
+    else:
+        folds = [split.drawn(response, seed=settings.seed)]
+    data_sets, skipped = _data_sets(prepared, folds, levels=len(study.levels))
+    leaking = [data.leaking() for name, data in data_sets.items() if SUBSETS[name].reduced]
+    experiments = [
+        experiment(data, quick=quick) for data in (*data_sets.values(), *leaking) if data.suffices_for(folds)
+    ]
+    answers = run_grid(experiments, folds, CLASSIFIERS + REGRESSORS, workers, seed=settings.seed)
+
+    people = list(map(tables.by_person, experiments, answers))
+    figures = pd.concat(map(tables.pooled, experiments, answers, people), ignore_index=True)
+    classifying = figures[~figures["model"].isin(REGRESSORS)].reset_index(drop=True)
+    results = {
+        "table1": tables.shares(data_sets, skipped),
+        "table2": classifying.drop(columns=list(figures.filter(regex="mse|icc"))),
+        "table3": figures.drop(columns=list(figures.filter(regex="micro_f1"))),
+        "people": pd.concat(people, ignore_index=True),
+        "paired_tests": pd.concat([tables.paired_tests(own, seed=settings.seed) for own in people], ignore_index=True),
+        "split": split.table(response, folds),
+    }
+    return Reproduction(
+        settings=prepared.settings.but(cv=settings.cv if asked else "the paper's"),
+        contents=prepared.contents,
+        tables=results,
+        headline=_headline(results["table1"], figures),
+        cuts=_QUICK_CUTS if quick else (),
+        notes=_notes(prepared, skipped, tested=sum(len(people.test) for people in folds)),
+        facts={"offline": True, "design": split.in_words(folds), "oddities_in_paper": published.ODDITIES},
+    )
+
+
+def experiment(data: DataSet, *, quick: bool) -> Experiment:
+    lstm = Lstm(units=8, neurons=64) if data.name in published.ON_WIDER_LSTM else Lstm()
+    if quick:
+        return Experiment(
+            data=data, lstm=lstm, learning_rate=QUICK_LEARNING_RATE, epochs=QUICK_EPOCHS, trees=QUICK_TREES
+        )
+    return Experiment(
+        data=data, lstm=lstm, learning_rate=published.LEARNING_RATES[data.name], epochs=EPOCHS, trees=TREES
+    )
+
+
+def _data_sets(
+    prepared: Prepared, folds: Sequence[split.People], *, levels: int
+) -> tuple[dict[str, DataSet], dict[str, str]]:
+    """Those that the study gives, and why each of the others is skipped."""
+    session = Session(prepared.examples.meta, prepared.events, levels=levels, delay_s=prepared.settings.delay_s or 0)
+    found, skipped = {}, {}
+    for name, rule in SUBSETS.items():
+        subset = session.subset(rule)
+        data = DataSet.of(name, prepared.examples, subset)
+        if reason := why_not(rule, subset):
+            skipped[name] = reason
+        elif not data.suffices_for(folds):
+            skipped[name] = "the training people or the test people have none of its stimuli"
+        else:
+            found[name] = data
+    if not found:
+        reasons = "; ".join(dict.fromkeys(skipped.values()))
+        raise NocioError(f"{prepared.contents.study} gives none of the paper's data sets: {reasons}.")
+    return found, skipped
+
+
+def _notes(prepared: Prepared, skipped: dict[str, str], *, tested: int) -> tuple[str, ...]:
+    notes = [
+        f"Skipped {', '.join(name for name in skipped if skipped[name] == reason)}: {reason}."
+        for reason in dict.fromkeys(skipped.values())
+    ]
+    if len(signals := signals_of(prepared.examples)) == 1:
+        notes.append(f"There is only one signal ({', '.join(signals)}), so there is no decision fusion.")
+    if "face" not in signals:
+        notes.append(f"Without a face, the split and the sample weights come from {' and '.join(signals)}.")
+    if tested < _FEWEST_FOR_A_TEST:
+        notes.append(f"With {tested} tested, there are too few people for a paired test. --cv 5 tests everyone.")
+    return tuple(notes)
+
+
+def _headline(shares: pd.DataFrame, figures: pd.DataFrame) -> pd.DataFrame:
+    """Each data set's share of rest, and the ICC of the LSTM's regression."""
+    rest = shares.set_index("dataset")
+    rows = []
+    for (name, order), own in figures[figures["model"] == REGRESSORS[1]].groupby(["dataset", "order"], sort=False):
+        share = rest.loc[name]
+        row = {
+            "data set": name if order == WINDOWS_FIRST else f"{name}, leaking",
+            "no pain, % (paper)": f"{share['no_pain_percent']:.1f} ({share['published_no_pain_percent']:.1f})",
+        }
+        for one in own.itertuples():
+            printed = f" ({one.published_icc:.2f})" if pd.notna(one.published_icc) else ""
+            row[f"{one.model} ICC, {one.signal} (paper)"] = f"{one.icc:z.2f}{printed}"
+        rows.append(row)
+    return pd.DataFrame(rows)

@@ -1,0 +1,112 @@
+"""The answers as tables, each published value beside ours."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from nocio.papers.othman2023 import published
+from nocio.papers.othman2023.data_sets import DataSet
+from nocio.papers.othman2023.grid import Answer, Experiment
+from nocio.papers.othman2023.published import CLASSIFIERS, FUSED, REGRESSORS, TRIVIAL
+from nocio.scoring.metrics import BY_SECOND, Metric
+from nocio.scoring.statistics import mean_and_sd, paired, per_person
+from nocio.tasks.subsets import SUBSETS
+
+Answers = Mapping[tuple[str, str], Answer]
+
+METRICS: Mapping[str, Metric] = {
+    "micro_f1_percent": lambda scored: 100 * BY_SECOND["micro_f1"](scored),
+    "mse": BY_SECOND["mse"],
+    "icc": BY_SECOND["icc"],
+}
+_WHOSE = ["dataset", "order", "model", "signal"]
+
+
+def shares(data_sets: Mapping[str, DataSet], skipped: Mapping[str, str]) -> pd.DataFrame:
+    """Table 1, over all people."""
+    rows = []
+    for name, rule in SUBSETS.items():
+        examples = data_sets[name].examples if name in data_sets else None
+        rest = 100 * np.mean(examples.y == 0) if examples else np.nan
+        rows.append(
+            {
+                "dataset": name,
+                "stimuli": rule.words,
+                "classes": len(examples.intensities) if examples else None,
+                "seconds": len(examples) if examples else None,
+                "no_pain_percent": rest,
+                "published_no_pain_percent": published.NO_PAIN_PERCENT[name],
+                "pain_percent": 100 - rest,
+                "published_pain_percent": round(100 - published.NO_PAIN_PERCENT[name], 1),
+                "skipped_because": skipped.get(name),
+            }
+        )
+    return pd.DataFrame(rows).astype({"classes": "Int64", "seconds": "Int64"})
+
+
+def by_person(experiment: Experiment, answers: Answers) -> pd.DataFrame:
+    """Every metric for each model, signal and test person."""
+    data = experiment.data
+    return pd.concat(
+        pd.DataFrame(
+            dict(zip(_WHOSE, (data.name, data.order, *whose), strict=True))
+            | {"subject": answer.people}
+            | per_person(answer.scored, METRICS)
+        )
+        for whose, answer in answers.items()
+    ).reset_index(drop=True)
+
+
+def pooled(experiment: Experiment, answers: Answers, people: pd.DataFrame) -> pd.DataFrame:
+    """Every metric over all test seconds, for each model and signal. `people` is from `by_person`."""
+    data, rows = experiment.data, []
+    icc = {whose: own.to_numpy() for whose, own in people.groupby(["model", "signal"])["icc"]}
+    as_in_paper = set(data.examples.keys) == set(published.DESCRIPTORS)
+    for (model, signal), answer in answers.items():
+        network = model.startswith("LSTM")
+        row: dict[str, Any] = dict(zip(_WHOSE, (data.name, data.order, model, signal), strict=True))
+        row["architecture"] = _architecture(experiment, model) if network else None
+        row["learning_rate"] = experiment.learning_rate if network else np.nan
+        for name, metric in METRICS.items():
+            printed = published.FIGURES[name] if as_in_paper or signal != FUSED else {}
+            row |= {name: metric(answer.scored), f"published_{name}": printed.get((data.name, model, signal), np.nan)}
+        row["icc_per_person_mean"], row["icc_per_person_sd"] = mean_and_sd(icc[model, signal])
+        rows.append(row | {"answered": answer.answered})
+    return pd.DataFrame(rows)
+
+
+def paired_tests(people: pd.DataFrame, *, seed: int) -> pd.DataFrame:
+    """The paper's claims on one data set, tested person by person. `q` is p adjusted by Benjamini and Hochberg."""
+    figures = dict(list(people.groupby(["model", "signal"], sort=False)))
+    signals = list(dict.fromkeys(signal for _, signal in figures if signal))
+    rows = [
+        {"first": " ".join(first), "second": " ".join(second).strip(), "metric": metric}
+        | paired(figures[first][metric].to_numpy(), figures[second][metric].to_numpy(), seed=seed)
+        for first, second, metric in _claims(signals)
+    ]
+    tests = pd.DataFrame(rows)
+    tests.insert(tests.columns.get_loc("p") + 1, "q", false_discovery_control(tests["p"]))
+    return pd.DataFrame(people.iloc[0][["dataset", "order"]].to_dict() | dict(tests.items()))
+
+
+def _claims(signals: list[str]) -> Iterator[tuple[tuple[str, str], tuple[str, str], str]]:
+    """Each model against the simpler one before it, fusion against each signal, regression against classification."""
+    for models, metric in ((CLASSIFIERS, "micro_f1_percent"), (REGRESSORS, "icc")):
+        for signal in signals:
+            for simpler, model in pairwise([(TRIVIAL, ""), *((model, signal) for model in models)]):
+                yield model, simpler, metric
+            if FUSED in signals and signal != FUSED:
+                yield (models[1], FUSED), (models[1], signal), metric
+    for signal in signals:
+        yield (REGRESSORS[1], signal), (CLASSIFIERS[1], signal), "icc"
+
+
+def _architecture(experiment: Experiment, model: str) -> str:
+    wider = experiment.data.name in published.ON_WIDER_LSTM
+    if model in REGRESSORS:
+        return "AB"[wider] + "(r)"
+    return ("AB" if SUBSETS[experiment.data.name].kind is None else "CD")[wider] + "(c)"
