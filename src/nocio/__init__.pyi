@@ -1,5 +1,6 @@
 from . import features as features
 from . import signals as signals
+from .api.audit import audit as audit
 from .api.demo import demo as demo
 from .api.evaluate import evaluate as evaluate
 from .api.evaluate import load_results as load_results
@@ -8,7 +9,7 @@ from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read
 from .api.reproduce import reproduce as reproduce
-from .api.simulate import simulate as simulate
+from .datasets.simulator.study import simulate as simulate
 from .api.train import load_model as load_model
 from .api.train import train as train
 from .api.voice import show_progress as show_progress
@@ -20,6 +21,7 @@ from .core.settings import Settings as Settings
 from .core.signal import Signal as Signal
 from .core.study import Source as Source
 from .core.study import Study as Study
+from .evaluation.audit import Audit as Audit
 from .evaluation.results import Results as Results
 from .monitor.stream import Monitor as Monitor
 from .monitor.trained import TrainedModel as TrainedModel

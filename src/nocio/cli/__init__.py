@@ -16,6 +16,7 @@ _COMMANDS = (
     "evaluate",
     "train",
     "predict",
+    "audit",
     "reproduce",
     "cache",
 )
