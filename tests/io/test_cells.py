@@ -28,6 +28,7 @@ SAVED_AS = {
     "export details": "Exported,2024-01-31\nRate,4\nOperator,AB\n,,\n" + CLEAN,
     "groups": "Clock,Body,\n" + CLEAN,
     "units row": CLEAN.replace("note\n", "note\ns,µS,\n"),
+    "no units": CLEAN.replace("note\n", "note\n,-,\n"),
     "units beside": CLEAN.replace("0,1", "0 s,1").replace("0.25", "0.25 s").replace("0.5", "0.5 s"),
     "empty rows": CLEAN.replace("b\n", "b\n\n,,\n  \n") + ",,\n\n",
     "empty columns": "," + CLEAN.strip().replace("\n", ",\n,") + ",\n",
@@ -93,6 +94,15 @@ def test_untyped_keeps_names_and_dates(tmp_path):
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     assert read_cells(tmp_path / "t.xlsx", typed=False).to_numpy().tolist() == [["7", "2024-02-01 08:30:00"]]
+
+
+def test_a_merged_cell_fills_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["id", "nrs"], ["a", 1], [None, 2], ["b", 3]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "t.xlsx")
+    assert read_cells(tmp_path / "t.xlsx")["id"].tolist() == ["a", "a", "b"]
 
 
 def test_no_header_and_one_column(tmp_path):

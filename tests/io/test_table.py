@@ -36,6 +36,8 @@ def read(tmp_path, columns, name="s.csv", header=True, **options):
         ({"x": np.arange(40) / 4}, None),
         ({"lsl_time": 51234 + np.arange(40) / 4}, None),
         ({"time": [f"00:{n / 4:05.2f}" for n in range(40)]}, None),
+        ({"time": spelled("%M:%S.%f")}, None),
+        ({"time": [f"0:00:{n / 4:05.2f}" for n in range(40)]}, None),
         ({"timestamp": EPOCH}, START.replace(tzinfo=UTC)),
         ({"timestamp": EPOCH * 1000}, START.replace(tzinfo=UTC)),
         ({"ts": (EPOCH * 4).astype(int) * 250_000_000}, START.replace(tzinfo=UTC)),

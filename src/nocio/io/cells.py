@@ -124,7 +124,7 @@ def holds_numbers(cells: pd.Series) -> bool:
     """Whether a column is meant to be numbers, even if some of its cells are not."""
     if pd.api.types.is_numeric_dtype(cells):
         return True
-    votes = [is_number(cell) for cell in cells.dropna().iloc[:200] if not is_missing(cell)]
+    votes = [is_number(cell) for cell in _first_filled(cells) if not is_missing(cell)]
     return 2 * sum(votes) >= len(votes)
 
 
@@ -135,10 +135,15 @@ def bad_cell(table: pd.DataFrame, column: str, line: int, fault: str) -> NocioEr
     return NocioError(f"{table.attrs['file']}, line {line}: {shown} in column {column!r} {fault}.")
 
 
+def _first_filled(cells: pd.Series) -> list[str]:
+    first = cells.iloc[:100].dropna()
+    return (first if len(first) > 20 else cells.dropna().iloc[:100]).tolist()
+
+
 def _tidy(cells: pd.Series) -> pd.Series:
     cells = cells.astype("str").str.strip()
-    unusual = cells.str.contains(r"[^ !#-~]")
-    if unusual.any():
+    unusual = ~cells.str.isascii() | cells.str.startswith('"') | cells.str.endswith("\0")
+    if (unusual := unusual & cells.notna()).any():
         cells = cells.mask(unusual, cells[unusual].map(tidy))
     return cells.mask(cells == "")
 

@@ -74,7 +74,7 @@ def read_times(
         options: `time_unit`, `date_order`, `time_zone` and `rate_hz` settle what the cells do not.
         date_column: The dates, where they stand apart.
         steady: Whether the rows are samples, whose steps tell a unit and show a clock change. Other rows
-            may be several people's, so their local times are left for `to_utc`.
+            may be several people's, so `past_midnight` and `to_utc` are left to the caller.
     """
     if options.time_unit not in (None, *TIME_UNITS):
         raise unknown("time unit", options.time_unit, TIME_UNITS)
@@ -84,11 +84,14 @@ def read_times(
         times = _from_text(table, column, options, steady=steady)
     if date_column and times.since == "midnight":
         times = Times(times.seconds + _dates(table, date_column, options, steady=steady), "local")
+    if not steady:
+        return times
     if times.since == "midnight":
-        times = replace(times, seconds=past_midnight(times.seconds, steady=steady))
-    if steady and times.since == "local" and options.time_zone:
-        return to_utc(times, options.time_zone, steady=steady)
-    return _through_clock_change(times) if steady and times.since in ("local", "midnight") else times
+        seconds = past_midnight(times.seconds, steady=True)
+        times = Times(seconds, "start" if np.nanmin(seconds) < 2 else "midnight")  # a stopwatch starts at 0:00:00
+    if times.since == "local" and options.time_zone:
+        return to_utc(times, options.time_zone, steady=True)
+    return _through_clock_change(times) if times.since in ("local", "midnight") else times
 
 
 def stated_unit(table: pd.DataFrame, column: str) -> str | None:
@@ -168,19 +171,17 @@ def _usual_step(values: np.ndarray) -> float:
 
 def _from_text(table: pd.DataFrame, column: str, options: ReadOptions, *, steady: bool) -> Times:
     cells = table[column]
-    if ":" in cells.dropna().iloc[0] and (iso := iso_seconds(cells)):
+    first_line = cells.first_valid_index()
+    if ":" in cells[first_line] and (iso := iso_seconds(cells)):
         return Times(iso[0], "utc" if iso[1] else "local")
-    minutes_first = (
-        options.time_unit == "s"
-        or bool(re.search(r"(?i)(?<!h:)\bm+(in)?:s", f"{column} {unit_of(table, column)}"))
-        or (steady and bool(re.fullmatch("0+:0[01]", cells.dropna().iloc[0])))
-    )
+    minutes_first = _is_minutes_and_seconds(table, column, options, steady=steady)
     days, seconds, offsets = split_stamps(table, column, minutes_first=minutes_first)
+    if minutes_first:  # a spreadsheet that shows times as 59:59.9 drops their hours
+        return Times(seconds + 3600 * steady * np.cumsum(pd.Series(seconds).ffill().diff().to_numpy() < -3000), "start")
     if days.isna().all():
-        elapsed = minutes_first or (steady and seconds[np.isfinite(seconds)][0] < 2)
-        return Times(seconds, "start" if elapsed else "midnight")
+        return Times(seconds, "midnight")
     if np.isnan(seconds).all():
-        raise bad_cell(table, column, cells.dropna().index[0], "is a date without a time of day")
+        raise bad_cell(table, column, first_line, "is a date without a time of day")
     if (undated := days.isna() & cells.notna()).any():
         raise bad_cell(table, column, undated.idxmax(), "has no date, as the other rows have")
     # A spreadsheet writes midnight as the date alone.
@@ -194,6 +195,19 @@ def _from_text(table: pd.DataFrame, column: str, options: ReadOptions, *, steady
         rest = to_utc(Times(np.where(bare, local, np.nan), "local"), options.time_zone, steady=steady)
         return replace(rest, seconds=np.where(bare, rest.seconds, local - offsets))
     return Times(local - offsets, "utc")
+
+
+def _is_minutes_and_seconds(table: pd.DataFrame, column: str, options: ReadOptions, *, steady: bool) -> bool:
+    """Whether times such as 12:30 are not hours and minutes."""
+    cells = table[column].iloc[:100_000].dropna()
+    if cells.empty or not re.fullmatch(r"\d+:\d\d([.,]\d+)?", cells.iloc[0]):
+        return False
+    return bool(
+        options.time_unit == "s"
+        or re.search(r"(?i)(?<!h:)\bm+(in)?:s", f"{column} {unit_of(table, column)}")
+        or (steady and re.fullmatch("0+:0[01]", cells.iloc[0]))
+        or cells.str.match(r".*[.,]|(2[5-9]|[3-9]\d|\d{3}):").any()
+    )
 
 
 def _dates(table: pd.DataFrame, column: str, options: ReadOptions, *, steady: bool) -> np.ndarray:

@@ -25,7 +25,8 @@ _HEAD_ROWS = 2000
 def time_columns(table: pd.DataFrame) -> list[str]:
     """The columns of a table of samples that could be its time, the finest first."""
     head = table.iloc[:_HEAD_ROWS]
-    found = [column for column in head if _is_time(head, column)]
+    dates = date_column(head)
+    found = [column for column in head if column != dates and _is_time(head, column)]
     return sorted(found, key=lambda column: (-round(np.log2(head[column].nunique())), not holds_numbers(head[column])))
 
 
@@ -61,7 +62,7 @@ def holds_clock_times(cells: pd.Series) -> bool:
 
 def _is_time(head: pd.DataFrame, column: str) -> bool:
     cells = head[column].dropna()
-    if cells.empty or 2 * len(cells) < len(head) or column == date_column(head):
+    if cells.empty or 2 * len(cells) < len(head):
         return False
     name = plain_name(column)
     is_named = _TIME_NAME.fullmatch(name) is not None or name == "date"

@@ -25,6 +25,8 @@ def split_stamps(table: pd.DataFrame, column: str, *, minutes_first: bool) -> tu
 
     `minutes_first` says that 12:30 is minutes and seconds.
     """
+    if fixed := _split_fixed(table[column]):
+        return *fixed, np.full(len(table), np.nan)
     parts = pc.extract_regex(pa.array(table[column]), _STAMP)
     _refuse_first(table, column, table[column].notna().to_numpy() & ~np.asarray(parts.is_valid()))
 
@@ -38,9 +40,9 @@ def split_stamps(table: pd.DataFrame, column: str, *, minutes_first: bool) -> tu
     first, second, third = (number(text(name)) for name in ("first", "second", "third"))
     days, half, fraction = text("day"), text("half").str.lower(), number("0." + text("fraction"))
     first = np.where(half.notna(), first % 12 + 12 * (half == "p"), first)
-    two_parts = np.isnan(third).all() and days.isna().all() and half.isna().all()
-    if two_parts and (minutes_first or np.isfinite(fraction).any() or (first > 24).any()):
-        first, second, third = first * 0, first, second
+    if minutes_first:  # a stopwatch adds the hours once it has any
+        short = np.isnan(third)
+        first, second, third = first * ~short, np.where(short, first, second), np.where(short, second, third)
     else:
         _refuse_first(table, column, second >= 60)
     _refuse_first(table, column, third > 60)
@@ -79,6 +81,17 @@ def day_seconds(table: pd.DataFrame, column: str, days: pd.Series, *, order: str
                 "could have the day or the month first. Pass --date-order dmy or mdy (`date_order` in study.toml)",
             )
     return np.append(readings[0], np.nan)[codes] * DAY_S
+
+
+def _split_fixed(cells: pd.Series) -> tuple[pd.Series, np.ndarray] | None:
+    """The fast way, for dates of one length before times such as 14:30:00.25."""
+    first = (
+        re.fullmatch(r"([\d./-]+ |)\d\d:\d\d:\d\d(\.\d+)?", cells.iloc[0]) if isinstance(cells.iloc[0], str) else None
+    )
+    if first is None or (times := iso_seconds("1970-01-01 " + cells.str[len(first[1]) :])) is None or times[1]:
+        return None
+    days = cells.str[: len(first[1]) - 1] if first[1] else pd.Series(np.nan, index=cells.index)
+    return days, times[0]
 
 
 def _day(text: str, order: str) -> float:

@@ -117,7 +117,8 @@ def _is_data(row: Row, columns: list[int]) -> bool:
 def _is_units(row: Row) -> bool:
     cells = [cell for cell in row if not is_missing(cell)]
     units = sum(_UNIT_CELL.fullmatch(cell) is not None for cell in cells)
-    return units > 0 and 3 * units >= len(cells) and not any(map(is_number, cells))
+    has_none = set(row) == {"", "-"}
+    return has_none or (units > 0 and 3 * units >= len(cells) and not any(map(is_value, cells)))
 
 
 def _names_row(rows: list[Row], filled: list[int], columns: list[int]) -> int | None:

@@ -17,6 +17,7 @@ from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_s
 from nocio.io.numbers import decimal_mark, is_number
 
 _HEAD_BYTES = 1 << 19
+_TAIL_ROWS = 60
 HEAD_ROWS = 150
 
 
@@ -51,7 +52,7 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     body = data[start : sum(map(len, head)) if head_only else None]
     if body[:3] == codecs.BOM_UTF8:
         body = body[3:]
-    end, notes = _find_end(body, separator, header)
+    end, notes = _find_end(body, separator, header, typed=typed)
     sample = rows[header.first_row :][:50]
     usual = decimal_mark(cell for row in sample for cell in row)
     # Arrow reads columns of plain numbers itself; the others are looked at as text.
@@ -92,12 +93,12 @@ def _check_width(rows: list[Row], header: Header, path: Path) -> None:
             )
 
 
-def _find_end(body: memoryview, separator: str, header: Header) -> tuple[int, list[str]]:
+def _find_end(body: memoryview, separator: str, header: Header, *, typed: bool) -> tuple[int, list[str]]:
     """How many bytes are whole rows of data."""
-    tail = body[-(1 << 16) :].tobytes().splitlines(keepends=True)[len(body) > 1 << 16 :][-HEAD_ROWS:]
+    tail = body[-(1 << 16) :].tobytes().splitlines(keepends=True)[len(body) > 1 << 16 :][-_TAIL_ROWS:]
     rows = [split(line.decode(errors="replace"), separator) for line in tail]
     end, notes = len(body), []
-    if len(rows) > 1 and not tail[-1].endswith((b"\n", b"\r")) and _is_cut(rows[-1], rows[:-1], header):
+    if len(rows) > 1 and not tail[-1].endswith((b"\n", b"\r")) and _is_cut(rows, header, typed=typed):
         notes.append("The file is cut short: its unfinished last line is left out.")
         end -= len(tail.pop())
         rows.pop()
@@ -108,13 +109,15 @@ def _find_end(body: memoryview, separator: str, header: Header) -> tuple[int, li
     return end, notes
 
 
-def _is_cut(last: Row, before: list[Row], header: Header) -> bool:
+def _is_cut(rows: list[Row], header: Header, *, typed: bool) -> bool:
     """Whether a last line without a line end has fewer cells, or a shorter last number, than any before it."""
-    before = [row for row in before if any(row)]
+    before, last = [row for row in rows[:-1] if any(row)], rows[-1]
     if not before or not any(last) or (is_footer(last, header) and len(last) > 1):
         return False
     if len(last) < min(map(len, before)):
         return True
+    if not typed:  # in a sheet, a 5 may well follow ratings of two digits
+        return False
     ends = [row[-1].lstrip("-") for row in before]
     return len(ends) >= 20 and all(map(is_number, ends)) and len(last[-1].lstrip("-")) < min(map(len, ends))
 
@@ -130,11 +133,9 @@ def _parse(
     table = None if separator == SPACES else _parse_even(body, separator, names, plain=plain, decimal=decimal)
     if table is None:
         table = _parse_ragged(body, separator, names, skipped=header.first_row, file=file)
-    lines = np.arange(len(table)) + header.first_row + 1
-    filled = np.zeros(len(table), dtype=bool)
-    for column in table.columns:
-        filled |= column.is_valid().to_numpy()
-    if not filled.all():
+    lines = pd.RangeIndex(len(table)) + header.first_row + 1
+    if all(column.null_count for column in table.columns):
+        filled = np.any([column.is_valid().to_numpy() for column in table.columns], axis=0)
         table, lines = table.filter(filled), lines[filled]
     columns = {at: _to_pandas(column) for at, column in enumerate(table.columns)}
     return pd.DataFrame(columns, copy=False).set_axis(lines)

@@ -88,7 +88,9 @@ def _times(table: pd.DataFrame, path: Path, options: ReadOptions) -> tuple[Times
             f"{path.name} has no column of times, and its rate is unknown. Pass --rate (`rate_hz` in study.toml). "
             f"Its columns are: {', '.join(table.columns[:12])}."
         )
-    notes = () if options.rate_hz else (f"Its rate, {stated_hz:g} Hz, is from its name or title. --rate overrides it.",)
+    notes: tuple[str, ...] = ()
+    if not options.rate_hz:
+        notes += (f"Its rate, {stated_hz:g} Hz, is from its name or title. --rate overrides it.",)
     if counters:
         counts = table[counters[0]].to_numpy()
         return Times((counts - counts[0]) / stated_hz, "start", notes), clocks, stated_hz
@@ -111,7 +113,7 @@ def _check_order(table: pd.DataFrame, column: str, seconds: np.ndarray) -> None:
     timed = np.flatnonzero(np.isfinite(seconds))
     if not len(timed):
         raise NocioError(f"{table.attrs['file']} has no time in its column {column!r}.")
-    steps = np.diff(seconds[timed])
+    steps = np.diff(seconds if len(timed) == len(seconds) else seconds[timed])
     if not (steps < 0).any() or not (steps > 0).any():
         return
     ordered = np.diff(np.sort(seconds[timed]))

@@ -84,6 +84,25 @@ def test_markers_and_channels(lab):
         lab.load(sheet + "markers = [1, 2]")
 
 
+@pytest.mark.parametrize(
+    ("onsets", "key"),
+    [
+        (["0:50", "1:30"], ""),
+        (["00:00:50", "00:01:30"], ""),
+        (["10:00:50", "10:01:30"], ""),
+        (["1/2/2024 10:00:50 AM", "1/2/2024 10:01:30 AM"], 'date_order = "dmy"'),
+        (["2024-02-01T09:00:50Z", "2024-02-01T10:01:30+01:00"], 'time_zone = "Europe/Berlin"'),
+        ([55, 95], "offset_s = -5"),
+        ([1050, 1090], 'sync = "ttl"'),
+    ],
+)
+def test_every_kind_of_onset(lab, onsets, key):
+    lab.edf("a/x.edf", markers={50: "ttl", 90: "ttl"})
+    lab.sheet("s.csv", onset=onsets)
+    (recording,) = lab.load(f'{EDF}[stimuli]\nfiles = "s.csv"\nonset = "onset"\n{key}')
+    assert stimuli(recording) == [(50, 1, None), (90, 1, None)]
+
+
 def test_ward_ratings_through_midnight_and_a_clock_change(lab):
     lab.edf("a/night.edf", seconds=8 * 3600, start=datetime(2024, 10, 26, 22))
     lab.text("nrs.csv", "patient,time,nrs\na,26.10.2024 23:30,4\na,27.10.2024 01:00,asleep\na,27.10.2024 04:00,0\n")

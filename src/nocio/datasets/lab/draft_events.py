@@ -100,7 +100,7 @@ def add_markers(stimuli: Block, top: Block, recordings: Iterable[Recording]) -> 
     for recording in recordings:
         own = Counter(event.label for event in recording.events)
         counts |= Counter(
-            {label: count for label, count in own.items() if count < max(recording.end_s / 2, 5)}
+            {label: count for label, count in own.items() if count < max(recording.end_s / 2, 100)}
         )  # no heartbeats
         if not channels:
             channels = {
@@ -140,7 +140,7 @@ def _matching_columns(
     table: pd.DataFrame, fields: Collection[Mapping[str, str]], pattern: str, *, taken: Collection[str]
 ) -> dict[str, str]:
     """For each field that tells a person's recordings apart, the column that holds just its values."""
-    match = {}
+    match: dict[str, str] = {}
     for name in {name for own in fields for name in own if name != "subject" and f"{{{name}}}" not in pattern}:
         values = {own[name] for own in fields if name in own}
         for column in table:

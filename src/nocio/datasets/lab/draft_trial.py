@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import product
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ _ZONES = ("UTC", *(f"Etc/GMT{hours:+d}" for hours in range(-14, 13) if hours))
 _DOUBTS = {
     "date_order": "The dates could be day or month first. Only this order fits the recordings.",
     "time_zone": "Only this offset puts the sheet's times inside the recordings. Better, name the zone: Europe/Berlin.",
+    "elapsed": "The times fit the recordings only if they count from the start.",
     "time_unit": "The times have no unit. Only this one fits the recordings' length.",
 }
 
@@ -62,43 +64,45 @@ def settle_times(root: Path, blocks: Sequence[Block]) -> None:
     except NocioError:
         return
 
-    def fitting(choices: Sequence[dict[str, Any]], *, reach: float = 0.0) -> list[dict[str, Any]]:
-        return [choice for choice in choices if _fits(root, blocks, sheet, choice, read, reach)]
+    @cache
+    def plans_with(**keys: Any) -> list[Plan]:
+        changed = [replace(block, values=block.values | keys) if block is sheet else block for block in blocks]
+        with suppress(NocioError):
+            return [
+                plan for plan in make_plans(root, settings_of(changed), ReadOptions())[0] if plan.owner.name in read
+            ]
+        return []
 
-    orders = [{"date_order": "dmy"}, {"date_order": "mdy"}]
+    def fits(reach: float = 0.0, time_zone: str | None = None, **keys: Any) -> bool:
+        plans = plans_with(**keys)
+        zoned = (replace(plan, options=ReadOptions(time_zone=time_zone)) if time_zone else plan for plan in plans)
+        return bool(plans) and all(_holds_its_rows(plan, *read[plan.owner.name], reach) for plan in zoned)
+
+    if fits():
+        return
+    orders: list[dict[str, Any]] = [{"date_order": "dmy"}, {"date_order": "mdy"}]
     rate_hz = max((signal.rate_hz for recording, _ in read.values() for signal in recording.signals), default=1000)
-    units: list[dict[str, Any]] = [{"time_unit": "ms"}, {"time_unit": "samples", "rate_hz": rate_hz}][
-        : 1 + (rate_hz != 1000)
-    ]
-    found = fitting([{}]) or fitting(orders) or fitting(units, reach=0.4)
+    units: list[dict[str, Any]] = [{"time_unit": "ms"}, {"time_unit": "samples", "rate_hz": rate_hz}]
+    units += [{"elapsed": True}] * (sheet.name == "stimuli")
+    found = [keys for keys in orders if fits(**keys)]
+    found = found or [keys for keys in units if keys.get("rate_hz") != 1000 and fits(reach=0.4, **keys)]
     if not found and "time_zone" not in blocks[0].values:
-        zones = [{"time_zone": zone} for zone in _ZONES]
-        found = fitting(zones) or fitting([order | zone for order, zone in product(orders, zones)])
+        zoned: list[dict[str, Any]] = [
+            keys | {"time_zone": zone} for keys in ([{}] if plans_with() else orders) for zone in _ZONES
+        ]
+        found = [keys for keys in zoned if fits(**keys)]
     for key, value in found[0].items() if len(found) == 1 else ():
         block = blocks[0] if key == "time_zone" else sheet
         block.values[key] = value
         block.doubts |= {key: _DOUBTS[key]} if key in _DOUBTS else {}
 
 
-def _fits(
-    root: Path,
-    blocks: Sequence[Block],
-    sheet: Block,
-    choice: dict[str, Any],
-    read: dict[str, tuple[Recording, float]],
-    reach: float,
-) -> bool:
-    """Whether all rows of the recordings lie inside them, and go as far into them as the share `reach`."""
-    changed = [Block(block.name, "", block.values | choice) if block is sheet else block for block in blocks]
-    with suppress(NocioError):
-        plans = [plan for plan in make_plans(root, settings_of(changed), ReadOptions())[0] if plan.owner.name in read]
-        return bool(plans) and all(
-            _holds_its_rows(plan, add_events(plan, *read[plan.owner.name]), reach) for plan in plans
-        )
-    return False
-
-
-def _holds_its_rows(plan: Plan, recording: Recording, reach: float) -> bool:
+def _holds_its_rows(plan: Plan, devices: Recording, zero_s: float, reach: float) -> bool:
+    """Whether the plan's rows lie inside its recording, and go as far into it as the share `reach`."""
+    try:
+        recording = add_events(plan, devices, zero_s)
+    except NocioError:
+        return False
     rows = sum(map(len, plan.stimuli)) or sum(row.rating is not None for row in plan.ratings)
     onsets_s = [event.onset_s for event in recording.events if event.level is not None or event.rating is not None]
     is_enough = len(onsets_s) >= (rows if plan.is_only else min(rows, 1))

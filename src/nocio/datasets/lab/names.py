@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import cache
 
 
+@cache
 def label_key(label: str) -> str:
     """`Low heat` is `low_heat`, and `46,50` is `46.5`; but `CS+` is not `CS-`."""
     text = unicodedata.normalize("NFKC", label).casefold().strip()
@@ -14,6 +16,7 @@ def label_key(label: str) -> str:
         return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", text)
 
 
+@cache
 def id_key(name: str) -> tuple[str | int, ...]:
     """`P01` is `p-1`."""
     words = re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", name).casefold().removesuffix(".0"))

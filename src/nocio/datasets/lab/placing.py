@@ -81,7 +81,7 @@ def _on_best_day(times: Times, recording: Recording, start: datetime, zone: str 
     if times.since == "midnight":
         wall = past_midnight(wall, steady=False)
     elif times.since == "utc" and zone:
-        wall = wall + [datetime.fromtimestamp(at, time_zone(zone)).utcoffset().total_seconds() for at in wall]  # type: ignore[union-attr]
+        wall = np.array([datetime.fromtimestamp(at, time_zone(zone)).replace(tzinfo=UTC).timestamp() for at in wall])
     zero_s = _since_1970(start, zone if is_dated else None)
     days = range(int((zero_s - wall.max()) // DAY_S) - 1, int((zero_s + recording.end_s - wall.min()) // DAY_S) + 3)
     choices = [wall + day * DAY_S for day in days]

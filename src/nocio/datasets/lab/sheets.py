@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from nocio.core.errors import NocioError
 from nocio.datasets.lab.found import Fields, Found
 from nocio.datasets.lab.names import label_key, resolve
 from nocio.datasets.lab.settings import Ratings, Sheet, Stimuli
@@ -16,7 +16,7 @@ from nocio.io.cells import bad_cell, find_column, holds_numbers, need_column, nu
 from nocio.io.clock import TIME_UNITS, Since, Times, read_times, stated_unit
 from nocio.io.columns import SUBJECT_NAMES
 from nocio.io.dates import DAY_S
-from nocio.io.numbers import MISSING
+from nocio.io.numbers import is_missing
 from nocio.io.options import ReadOptions
 
 
@@ -57,17 +57,23 @@ def read_rows(
     notes = [f"{file.path.name}: {note}" for note in table.attrs["notes"]]
     owners = field_columns(table, section, [name for name in field_names if name not in file.fields])
     table = table[_fits(table, section.where).all(axis=0)]
+    if isinstance(section, Ratings) and section.time:  # the sheet may be the recording itself, with a rare rating
+        table = table.dropna(subset=need_column(table, section.rating))
     for column in owners.values():
         if table[column].isna().any():
             raise bad_cell(table, column, table[column].isna().idxmax(), "does not say whose row it is")
     if table.empty:
         return [], notes
     columns: dict[str, Iterable] = {}
+    if isinstance(section, Stimuli) and section.onset:
+        first = table[need_column(table, section.onset)].fillna("").iloc[0]
+        if re.match(r"\d+:" if section.elapsed else "0+:", first):  # a stopwatch's 0:30 is half a minute
+            options = replace(options, time_unit="s")
     if time := (section.onset if isinstance(section, Stimuli) else section.time):
         times = _times(table, time, section, options)
         columns |= {"time_s": times.seconds.tolist(), "since": [times.since] * len(table)}
     if isinstance(section, Stimuli):
-        columns["invalid"] = _fits(table, section.invalid).any(axis=0).tolist()
+        columns["invalid"] = _fits(table, section.invalid).sum(axis=0).astype(bool).tolist()
         if section.onset and (section.end or section.duration):
             columns["duration_s"] = _or_none(_durations(table, times, section, options))
     if section.rating:
@@ -92,10 +98,8 @@ def read_rows(
 def read_sheet(path: Path, section: Sheet, options: ReadOptions) -> pd.DataFrame:
     """A sheet as text, in which `n/a` is empty. `None` is kept, as it may be a level."""
     table = read_cells(path, options, typed=False, sheet=section.sheet)
-    for column in table:
-        cells = table[column]
-        table[column] = cells.mask(cells.str.fullmatch(MISSING, case=False) & (cells.str.lower() != "none"))
-    return table
+    blanks = [cell for cell in set(table.to_numpy().flat) if isinstance(cell, str) and is_missing(cell)]
+    return table.replace([cell for cell in blanks if cell.lower() != "none"], np.nan)
 
 
 def field_columns(table: pd.DataFrame, section: Sheet, names: Iterable[str]) -> dict[str, str]:
@@ -109,14 +113,16 @@ def field_columns(table: pd.DataFrame, section: Sheet, names: Iterable[str]) -> 
 
 def typed_rows(table: pd.DataFrame) -> list[dict[str, str | float]]:
     """Each row's filled cells, as numbers where the whole column is."""
-    typed = table.copy()
-    for column in table:
-        if holds_numbers(table[column]):
-            try:
-                typed[column] = numbers_in(table, column)
-            except NocioError:
-                continue  # a column that nothing depends on stays text
-    return [{name: cell for name, cell in row.items() if not pd.isna(cell)} for row in typed.to_dict("records")]
+    mark = next(filter(None, table.attrs["decimal"]), ".")
+    rows: list[dict[str, str | float]] = [{} for _ in table.index]
+    for column, cells in zip(table.columns, table.to_numpy().T, strict=True):
+        filled = {at: cell for at, cell in enumerate(cells) if isinstance(cell, str)}
+        typed: Mapping[int, str | float] = filled
+        with suppress(ValueError):
+            typed = {at: float(cell.replace(mark, ".")) for at, cell in filled.items()}
+        for at, value in typed.items():
+            rows[at][column] = value
+    return rows
 
 
 def deal(rows: Sequence[Row], recordings: Sequence[Fields]) -> list[list[Row]]:
@@ -158,9 +164,7 @@ def _times(table: pd.DataFrame, name: str, section: Stimuli | Ratings, options: 
             numbers_in(table, column) * TIME_UNITS[options.time_unit or stated_unit(table, column) or "s"], "start"
         )
     times = read_times(table, column, options, date_column=need_column(table, section.date) if section.date else None)
-    if times.since != "midnight":
-        return times
-    return replace(times, seconds=times.seconds % DAY_S, since="start" if section.elapsed else "midnight")
+    return replace(times, since="start") if section.elapsed and times.since == "midnight" else times
 
 
 def _durations(table: pd.DataFrame, onsets: Times, section: Stimuli, options: ReadOptions) -> np.ndarray:

@@ -114,11 +114,11 @@ def _device_files(root: Path, device: Device, settings: Settings, notes: list[st
 def _recordings(files: Sequence[Found]) -> tuple[list[Fields], list[list[Found]]]:
     """Files with the same fields are one recording. `P01` and `p1` are one person, who must not be in two folds."""
     spelled: dict[tuple, str] = {}
-    groups: dict[tuple, list[Found]] = {}
+    groups: dict[frozenset, tuple[Fields, list[Found]]] = {}
     for file in files:
         fields = {name: spelled.setdefault((name, id_key(value)), value) for name, value in file.fields.items()}
-        groups.setdefault(tuple(fields.items()), []).append(file)
-    return [dict(fields) for fields in groups], list(groups.values())
+        groups.setdefault(frozenset(fields.items()), (fields, []))[1].append(file)
+    return [fields for fields, _ in groups.values()], [found for _, found in groups.values()]
 
 
 def _name(fields: Fields) -> str:

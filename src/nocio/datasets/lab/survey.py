@@ -48,6 +48,8 @@ def survey(root: Path, options: ReadOptions) -> Survey:
                 _add_table(found, path, kind, options)
             except NocioError as error:
                 found.unread.append(str(error))
+    if len(found.recordings) > 1 and not options.channels and (unknown := found.recordings.pop(("table", ""), None)):
+        found.unread.append(f"Tables with no known signal are not used: {unknown[0].name} and {len(unknown) - 1} more.")
     return found
 
 
