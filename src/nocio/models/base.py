@@ -32,6 +32,7 @@ MODEL_KINDS: Registry[Any] = Registry(
     {
         "prior": "nocio.models.trivial:Prior",
         "fusion": "nocio.models.fusion:MeanScore",
+        "ensemble": "nocio.models.ensemble:Weighted",
         "forest": "nocio.models.forest:Trees",
         "network": "nocio.models.network:Network",
         "onnx": "nocio.models.estimator:Exported",

@@ -50,6 +50,10 @@ ARCHITECTURES: Registry[Any] = Registry(
     {
         "cnn": "nocio.models.cnn:Cnn",
         "lstm": "nocio.models.lstm:Lstm",
+        "trial-cnn": "nocio.models.trial_networks:Cnn",
+        "trial-lstm": "nocio.models.trial_networks:Lstm",
+        "trial-bigru": "nocio.models.trial_networks:BiGru",
+        "trial-dnn": "nocio.models.trial_networks:Dnn",
     },
 )
 

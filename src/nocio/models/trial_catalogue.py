@@ -1,33 +1,78 @@
 """The models that can be named for trials."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from nocio.core import Registry, Settings
 from nocio.models.base import Learner
 from nocio.models.catalogue import Entry, trivial
+from nocio.models.ensemble import Ensemble
+
+if TYPE_CHECKING:
+    from nocio.models.selection import Selected
+
+CLASSICAL = ("tree", "logistic", "knn", "forest", "adaboost", "bagging", "svm")
+NETWORKS = ("cnn", "lstm", "bigru", "dnn")
+EPOCHS, BATCH_SIZE, LEARNING_RATE, PATIENCE = 60, 64, 2e-3, 6
 
 
-def _classical(name: str, settings: Settings) -> Learner:
+def classical(name: str, settings: Settings, *, members: int | None = None) -> Learner:
+    """`members` is the number of trees, for a model that has several."""
+    if name == "forest":
+        from nocio.models.forest import Forest
+
+        return Forest(regression=settings.regression, trees=members or Forest.trees)
     from nocio.models.classical import ESTIMATORS
     from nocio.models.estimator import Estimator
 
-    return Estimator(ESTIMATORS[name][settings.regression]())
+    estimator = ESTIMATORS[name][settings.regression]()
+    return Estimator(estimator.set_params(n_estimators=members) if members else estimator)
 
 
-def _forest(settings: Settings) -> Learner:
-    from nocio.models.forest import Forest
+def ensemble(names: tuple[str, ...], settings: Settings) -> Ensemble:
+    return Ensemble(
+        {name: _network(name, settings) if name in NETWORKS else classical(name, settings) for name in names}
+    )
 
-    return Forest(regression=settings.regression)
+
+def with_swarm(settings: Settings) -> "Selected":
+    from nocio.models.selection import Selected
+
+    return Selected(learner=ensemble(NETWORKS, settings), regression=settings.regression)
 
 
-MODELS: Registry[Entry] = Registry(
+def _network(name: str, settings: Settings) -> Learner:
+    from nocio.models.network import ARCHITECTURES
+    from nocio.models.training import Training
+
+    return Training(
+        architecture=ARCHITECTURES[f"trial-{name}"](),
+        regression=settings.regression,
+        epochs=settings.epochs or EPOCHS,
+        patience=PATIENCE,
+        batch_size=BATCH_SIZE,
+        learning_rate=LEARNING_RATE,
+    )
+
+
+class _Catalogue(Registry[Entry]):
+    """Also knows any networks joined by `+`, such as `cnn+dnn`."""
+
+    def __getitem__(self, name: str) -> Entry:
+        parts = {part.strip() for part in name.split("+")}
+        if name not in self and parts <= set(NETWORKS):
+            return Entry(partial(ensemble, tuple(one for one in NETWORKS if one in parts)))
+        return super().__getitem__(name)
+
+
+MODELS = _Catalogue(
     "model",
     {
-        "default": Entry(_forest),
-        "forest": Entry(_forest),
-        **{
-            name: Entry(partial(_classical, name)) for name in ("tree", "logistic", "knn", "adaboost", "bagging", "svm")
-        },
+        "default": Entry(partial(classical, "forest")),
+        **{name: Entry(partial(classical, name)) for name in CLASSICAL},
+        **{name: Entry(partial(ensemble, (name,))) for name in NETWORKS},
+        "ensemble": Entry(partial(ensemble, NETWORKS)),
+        "ensemble-swarm": Entry(with_swarm),
         "trivial": Entry(trivial),
     },
 )
