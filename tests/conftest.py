@@ -5,6 +5,34 @@ from pathlib import Path
 import pytest
 
 
+def pytest_configure(config):
+    # Compiled code is reused between runs, results never are, and the user's own cache stays as it is.
+    os.environ["NOCIO_CACHE"] = str(config.rootpath / ".pytest_cache")
+    os.environ["NOCIO_CACHE_GB"] = "0"
+    os.environ["KERAS_BACKEND"] = "jax"
+
+
+@pytest.fixture(scope="session")
+def small_study(tmp_path_factory):
+    """Six simulated people, five minutes each, with EDA, pupil and three levels."""
+    import nocio
+
+    return nocio.simulate(tmp_path_factory.mktemp("small") / "study", subjects=6, minutes=5)
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs the command line in this process, and gives its exit status, output and errors."""
+    from nocio.cli import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of real recordings, which is not part of the project."""

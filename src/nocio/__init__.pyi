@@ -4,12 +4,13 @@ from .api.audit import audit as audit
 from .api.demo import demo as demo
 from .api.evaluate import evaluate as evaluate
 from .api.evaluate import load_results as load_results
+from .api.face import extract_face as extract_face
+from .api.face import fetch_face_model as fetch_face_model
 from .api.features import extract_features as extract_features
 from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read
 from .api.reproduce import reproduce as reproduce
-from .datasets.simulator.study import simulate as simulate
 from .api.train import load_model as load_model
 from .api.train import train as train
 from .api.voice import show_progress as show_progress
@@ -21,6 +22,7 @@ from .core.settings import Settings as Settings
 from .core.signal import Signal as Signal
 from .core.study import Source as Source
 from .core.study import Study as Study
+from .datasets.simulator.study import simulate as simulate
 from .evaluation.audit import Audit as Audit
 from .evaluation.results import Results as Results
 from .monitor.stream import Monitor as Monitor

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from nocio.core.errors import NocioError
-from nocio.datasets.layouts import as_study, is_study, open_study
+from nocio.datasets.layouts import is_study, open_study
 from nocio.datasets.simulator import simulate
 from nocio.io.options import ReadOptions
 
@@ -23,20 +23,7 @@ def test_what_is_no_study_says_why(tmp_path, name, message):
         open_study(tmp_path / name, OPTIONS)
 
 
-def test_one_recording_is_a_study_of_one(tmp_path):
-    path = next(simulate(tmp_path, subjects=1, minutes=1).rglob("*eda_physio.tsv.gz"))
-    study = as_study(path, OPTIONS)
-    (source,) = study.recordings
-    assert (source.name, source.subject, study.simulated) == ("sub-01_task-heat_run-01", "sub-01", True)
-    assert list(source.load().by_key()) == ["eda"]
-    assert sorted(file.name.rpartition("_")[2] for file in source.files) == [
-        "events.tsv",
-        "physio.json",
-        "physio.tsv.gz",
-    ]
-
-
 def test_only_the_simulators_own_files_count_as_simulated(tmp_path):
     simulate(tmp_path, subjects=1, minutes=1)
     shutil.copytree(tmp_path / "sub-01", tmp_path / "other" / "sub-01")
-    assert not as_study(tmp_path / "other", OPTIONS).simulated
+    assert not open_study(tmp_path / "other", OPTIONS).simulated

@@ -6,9 +6,9 @@ from pathlib import Path
 from nocio.api.evaluate import REPORT, evaluate
 from nocio.api.predict import predict
 from nocio.api.read import open_study
-from nocio.api.simulate import simulate
 from nocio.api.train import train
 from nocio.core import NocioError
+from nocio.datasets.simulator import simulate
 from nocio.io.output import atomic_folder
 
 _FOLDER = "nocio-demo"

@@ -9,6 +9,5 @@ def cache(clear: Annotated[bool, Option("--clear", help="Empty it.")] = False) -
 
     if clear:
         store.clear()
-    echo(
-        f"{store.cache_folder()} holds {store.size_bytes() / 1e6:,.1f} MB. Its limit is {store.limit_bytes() / 1e9:g} GB."
-    )
+    echo(f"{store.cache_folder()} holds {store.size_bytes() / 1e6:,.1f} MB.")
+    echo(f"Results are kept up to {store.limit_bytes() / 1e9:g} GB.")

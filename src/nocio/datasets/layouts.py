@@ -1,13 +1,12 @@
 """Which layout a study has, and opening it."""
 
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from nocio.core.errors import NocioError
 from nocio.core.registry import Registry
-from nocio.core.study import Source, Study
+from nocio.core.study import Study
 from nocio.datasets.marker import is_simulated
 from nocio.io.options import ReadOptions
 
@@ -47,39 +46,18 @@ def open_study(path: Path, options: ReadOptions) -> Study:
     """List a study's recordings, without reading them."""
     if (layout := _layout_of(path)) is None:
         raise NocioError(_why_no_study(path))
-    return _open(layout, path, options)
-
-
-def as_study(path: Path, options: ReadOptions) -> Study:
-    """A study, or a single recording as a study of one."""
-    if layout := _layout_of(path):
-        return _open(layout, path, options)
-    from nocio.io import formats
-
-    path = path.absolute()
-    recording = formats.read(path, options)
-    source = Source(
-        name=recording.name,
-        subject=recording.subject or recording.name,
-        load=partial(formats.read, path, options),
-        files=tuple(formats.files_of(path)),
-    )
-    return Study(name=path.name, recordings=(source,), simulated=is_simulated(path))
-
-
-def _layout_of(path: Path) -> Layout | None:
-    if not path.exists():
-        return None
-    return next((LAYOUTS[name] for name in LAYOUTS if LAYOUTS[name].matches(path)), None)
-
-
-def _open(layout: Layout, path: Path, options: ReadOptions) -> Study:
     path = path.resolve()
     study = layout.open_study(path, options)
     if not study.recordings and study.table is None:
         reasons = " ".join(f"{name}: {reason}" for name, reason in study.left_out[:3])
         raise NocioError(f"{path} has no recording that can be used. {reasons}".strip())
     return replace(study, simulated=True) if is_simulated(path) else study
+
+
+def _layout_of(path: Path) -> Layout | None:
+    if not path.exists():
+        return None
+    return next((LAYOUTS[name] for name in LAYOUTS if LAYOUTS[name].matches(path)), None)
 
 
 def _why_no_study(path: Path) -> str:

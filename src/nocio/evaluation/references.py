@@ -14,9 +14,8 @@ def timing(prepared: Prepared, fold: Fold) -> np.ndarray:
     """No signal at all: the training people's mean label at the same time since the last stimulus."""
     examples = prepared.examples
     bins = (examples.meta["lag_s"].to_numpy().clip(0, _LONGEST_LAG_S) // _TIMING_BIN_S).astype(int)
-    known = np.concatenate([fold.train, fold.validation])
-    target = examples.target[known]
-    counts, sums = (np.bincount(bins[known], weights, minlength=bins.max() + 1) for weights in (None, target))
+    target = examples.target[fold.known]
+    counts, sums = (np.bincount(bins[fold.known], weights, minlength=bins.max() + 1) for weights in (None, target))
     return ((sums + target.mean()) / (counts + 1))[bins[fold.test]]
 
 

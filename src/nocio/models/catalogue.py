@@ -25,10 +25,22 @@ def _default(settings: Settings) -> Learner:
     return Default(regression=settings.regression, epochs=settings.epochs)
 
 
-def _forest(settings: Settings) -> Learner:
+def joint_forest(settings: Settings) -> Learner:
     from nocio.models.forest import Forest
 
-    return PerSignal(Forest(regression=settings.regression))
+    return Forest(regression=settings.regression)
+
+
+def _forest(settings: Settings) -> Learner:
+    return PerSignal(joint_forest(settings))
+
+
+def _ridge(settings: Settings) -> Learner:
+    from sklearn.linear_model import RidgeCV
+
+    from nocio.models.estimator import Estimator
+
+    return Estimator(RidgeCV(alphas=(1, 10, 100, 1000)))
 
 
 def _lstm(settings: Settings, **sizes: int) -> Learner:
@@ -61,6 +73,14 @@ MODELS: Registry[Registry[Entry]] = Registry(
             },
         ),
         "trials": "nocio.models.trial_catalogue:MODELS",
-        "ratings": "nocio.models.trial_catalogue:RATING_MODELS",
+        "ratings": Registry(
+            "model",
+            {
+                "default": Entry(joint_forest),
+                "forest": Entry(joint_forest),
+                "ridge": Entry(_ridge),
+                "trivial": Entry(trivial),
+            },
+        ),
     },
 )

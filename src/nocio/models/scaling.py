@@ -6,7 +6,7 @@ import numpy as np
 
 from nocio.core import Examples
 
-_MOST_ROWS = 20_000  # enough for a mean and an SD, and a small copy
+_MOST_ROWS = 5000  # enough for a mean and an SD, and a small copy
 LARGEST_Z = 50.0
 
 

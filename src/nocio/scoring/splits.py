@@ -20,6 +20,11 @@ class Fold(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
 
+    @property
+    def known(self) -> np.ndarray:
+        """All that may be learned from."""
+        return np.concatenate([self.train, self.validation])
+
 
 def by_person(subjects: np.ndarray, cv: int | str, *, seed: int) -> list[Fold]:
     """Folds with nobody on two sides, given each example's subject.

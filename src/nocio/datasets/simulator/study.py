@@ -25,7 +25,7 @@ WRITERS: Registry[Callable[[Path, Plan], None]] = Registry(
 
 
 def simulate(
-    out: Path,
+    out: str | Path,
     *,
     layout: str = "bids",
     subjects: int = 10,
@@ -45,7 +45,7 @@ def simulate(
         faults: Names from `FAULTS`, to plant for `nocio audit` to find.
         force: Write into a folder that holds files, in place of an earlier simulation there.
     """
-    write = WRITERS[layout]
+    out, write = Path(out), WRITERS[layout]
     plan = Plan(subjects=subjects, duration_s=minutes * 60, seed=seed, faults=check_faults(faults, layout))
     _check_numbers(plan)
     if out.exists() and not out.is_dir():

@@ -1,0 +1,106 @@
+import shutil
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+import nocio
+from nocio.evaluation import folds
+from nocio.models.trivial import Prior
+
+
+@dataclass
+class Spy:
+    """A learner that notes whom it learns from and whom it is asked about."""
+
+    seen: list = field(default_factory=list)
+
+    def fit(self, train, validation, *, seed):
+        self.seen.append([set(train.subjects), set(validation.subjects)])
+        return self
+
+    def scores(self, examples):
+        self.seen[-1].append(set(examples.subjects))
+        return Prior(np.full(4, 0.25)).scores(examples)
+
+
+def test_the_threshold_comes_from_validation_people_and_test_people_are_only_asked(small_study):
+    spy = Spy()
+    nocio.evaluate(small_study, spy, cv="loso", signals="eda", jobs=1)
+    assert len(spy.seen) == 6
+    for train, validation, for_threshold, tested in spy.seen:
+        assert for_threshold == validation
+        assert (len(train), len(validation), len(tested), len(train | validation | tested)) == (4, 1, 1, 6)
+
+
+def test_results_are_stored_whole_and_match_their_predictions(small_study, tmp_path):
+    results = nocio.evaluate(small_study, {"=1+1": LogisticRegression(C=0.01)}, cv=3, out=tmp_path)
+    stored = nocio.load_results(tmp_path)
+    assert stored.metrics == results.metrics
+    pd.testing.assert_frame_equal(stored.predictions, results.predictions, check_dtype=False)
+    assert "\n'=1+1," in (tmp_path / "predictions.csv").read_text()
+    assert (stored.metrics["simulated"], stored.metrics["offline"]) == (True, False)
+    assert list(results.table.index) == ["=1+1", "trivial", "timing", "rise"]
+    rows = results.predictions.query("model == '=1+1'")
+    auroc = roc_auc_score(rows["truth"] > 0, rows["estimate"].fillna(rows["truth"].mean()))
+    assert results.table["auroc"]["=1+1"] == pytest.approx(auroc)
+    assert auroc > 0.65
+
+
+def test_the_number_of_jobs_changes_nothing(small_study):
+    one, two = (nocio.evaluate(small_study, "lstm", cv=2, epochs=3, jobs=jobs) for jobs in (1, 2))
+    assert one.predictions.equals(two.predictions)
+
+
+def test_a_rerun_does_only_what_is_missing_and_never_serves_stale_results(small_study, tmp_path, monkeypatch):
+    monkeypatch.setenv("NOCIO_CACHE", str(tmp_path))
+    monkeypatch.setenv("NOCIO_CACHE_GB", "1")
+    study, calls, run_fold = shutil.copytree(small_study, tmp_path / "study"), [], folds.run_fold
+
+    def counted(*arguments):
+        calls.append(1)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return run_fold(*arguments)
+
+    def folds_run(**choices):
+        before = len(calls)
+        nocio.evaluate(study, "forest", cv=2, signals="eda", jobs=1, **choices)
+        return len(calls) - before
+
+    monkeypatch.setattr(folds, "run_fold", counted)
+    with pytest.raises(KeyboardInterrupt):
+        folds_run()
+    assert [folds_run(), folds_run(), folds_run(delay_s=2)] == [1, 0, 2]
+    events = next(study.rglob("sub-01*_events.tsv"))
+    events.write_text("".join(events.read_text().splitlines(keepends=True)[:-1]))
+    assert folds_run() == 2
+
+
+def test_a_frozen_model_is_scored_only_on_people_that_it_has_not_seen(small_study):
+    model = nocio.train(small_study, LogisticRegression(C=0.01), exclude_subjects="sub-05,sub-06")
+    results = nocio.evaluate(small_study, model)
+    assert set(results.predictions["subject"]) == {"sub-05", "sub-06"}
+    assert not results.metrics["leaking"]
+    own = results.predictions.query("model != 'trivial'").merge(
+        nocio.predict(small_study, model), on=["recording", "time_s"]
+    )
+    np.testing.assert_allclose(own["estimate_x"], own["estimate_y"], atol=1e-6)
+    assert nocio.evaluate(small_study, model, exclude_subjects="sub-05,sub-06").metrics["leaking"]
+
+
+def test_training_on_one_study_and_testing_on_another_with_other_levels(small_study, tmp_path):
+    other = replace(nocio.open_study(nocio.simulate(tmp_path, subjects=2, minutes=5, seed=9)), levels=tuple("abcdef"))
+    results = nocio.evaluate(small_study, LogisticRegression(C=0.01), test=other)
+    assert (results.metrics["study"]["people"], results.metrics["design"]) == (2, "trained on study, then frozen")
+    assert results.table["auroc"]["LogisticRegression"] > 0.6
+
+
+def test_othmans_lstm_on_real_people(data):
+    table = nocio.evaluate(data / "heat", "lstm", signals="eda").table
+    assert table["auroc"]["lstm"] > 0.745
+    assert table["auroc"]["timing"] > 0.94
+    assert table.loc["rise", ["matched_auroc", "auroc"]].tolist() == pytest.approx([0.657, 0.725], abs=0.005)

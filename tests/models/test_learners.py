@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+
+from nocio import Examples
+from nocio.models.base import intensity, restore
+from nocio.models.batches import best_run, pack
+from nocio.models.estimator import Estimator
+from nocio.models.forest import Forest
+from nocio.models.fusion import PerSignal
+from nocio.models.lstm import Lstm
+from nocio.models.training import Training
+
+ROWS = 3000
+
+
+@pytest.fixture(scope="module")
+def parts():
+    """Training, validation and test windows whose class shows in both signals, two rows before the end."""
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, ROWS, p=[0.6, 0.2, 0.2])
+    rows = {key: rng.normal(100, 5, (ROWS, 3)).astype(np.float32) for key in ("eda", "pupil")}
+    for values in rows.values():
+        values[:-2, 0] += 10 * y[2:]
+    ends = np.arange(9, ROWS)
+    examples = Examples(
+        rows=rows,
+        valid={key: np.ones(ROWS, bool) for key in rows},
+        ends=ends,
+        length=10,
+        y=y[ends],
+        intensities=(0, 0.5, 1),
+        meta=pd.DataFrame({"subject": ends // 500}),
+    )
+    return [examples.take(index) for index in np.split(np.arange(len(ends)), [2000, 2500])]
+
+
+def lstm(**options):
+    return Training(architecture=Lstm(), **{"epochs": 40, "learning_rate": 1e-2} | options)
+
+
+LEARNERS = {
+    "lstm": lstm(),
+    "lstm regression": lstm(regression=True),
+    "forest": Forest(trees=20),
+    "forest regression": Forest(trees=20, regression=True),
+    "classifier": Estimator(LogisticRegression()),
+    "regressor": Estimator(Ridge()),
+}
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_every_learner_learns_repeats_itself_and_restores(parts, name):
+    train, validation, test = parts
+    model, again = (LEARNERS[name].fit(train, validation, seed=1) for _ in range(2))
+    scores = model.scores(test)
+    assert roc_auc_score(test.y > 0, intensity(scores, test.intensities)) > 0.93
+    assert scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_array_equal(again.scores(test), scores)
+    np.testing.assert_allclose(restore(model.state()).scores(test), scores, atol=1e-5)
+    np.testing.assert_allclose(model.scores(test.take([7])), scores[[7]], atol=1e-5)
+    assert np.isnan(model.scores(test.only([]))).all()
+
+
+def test_fusion_is_the_mean_of_the_signals_that_are_there(parts):
+    train, validation, test = parts
+    model = PerSignal(Forest(trees=5)).fit(train, validation, seed=0)
+    eda, pupil = (member.scores(test) for member in model.members.values())
+    np.testing.assert_allclose(model.scores(test), (eda + pupil) / 2)
+    blind = replace(test, valid=dict(test.valid) | {"pupil": np.zeros(ROWS, bool)})
+    np.testing.assert_allclose(model.scores(blind), eda)
+
+
+@pytest.mark.parametrize(("architecture", "regression"), [(Lstm(), False), (Lstm(units=8, neurons=64), True)])
+def test_the_lstm_gives_what_keras_gives_with_the_same_weights(parts, architecture, regression):
+    import keras
+
+    train, validation, test = (part.only(["eda"]) for part in parts)
+    model = replace(lstm(regression=regression, epochs=3), architecture=architecture).fit(train, validation, seed=0)
+    peer = keras.Sequential(
+        [
+            keras.Input((10, 3)),
+            keras.layers.LSTM(architecture.units, activation="relu", return_sequences=True),
+            keras.layers.Flatten(),
+            keras.layers.Dense(architecture.neurons, "relu"),
+            keras.layers.Dense(model.outputs, "sigmoid" if regression else "softmax"),
+        ]
+    )
+    names = ("kernel", "recurrent", "bias", "dense", "dense_bias", "output", "output_bias")
+    peer.set_weights([model.weights[name] for name in names])
+    windows = model.scaling.apply(test.rows["eda"][test.ends[:, None] + np.arange(-9, 1)])
+    np.testing.assert_allclose(model.scores(test), peer(windows), atol=1e-5)
+
+
+def test_early_stopping_keeps_the_best_epoch_for_the_validation_people(parts):
+    train, validation, _ = parts
+    noise = replace(train, y=np.random.default_rng(0).permutation(train.y))
+    model = lstm(epochs=200, patience=5).fit(noise, validation, seed=0)
+    curve = model.curves["validation"]
+    assert len(curve) == np.argmin(curve) + 6
+    loss = -np.log(model.scores(validation)[np.arange(len(validation)), validation.y]).mean()
+    assert loss == pytest.approx(min(curve), abs=1e-4)
+
+
+@pytest.mark.parametrize("share", [1, 0.97, 0.3])
+def test_runs_hold_every_example_once(parts, share):
+    examples = parts[0].take(np.random.default_rng(0).random(2000) < share)
+    runs, _ = pack(examples, examples.y, run=best_run(examples))
+    number, offset = np.nonzero(runs.weight)
+    np.testing.assert_array_equal(runs.first[number] + offset, examples.ends)
+    np.testing.assert_array_equal(runs.target[number, offset], examples.y)
