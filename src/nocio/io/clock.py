@@ -21,9 +21,9 @@ UNDATED = datetime(1900, 1, 1)  # the first day of a recording whose times of da
 CLOCK_CHANGE = "Its times jump by an hour at night, which is read as a clock change. --time-zone makes sure of it."
 
 _UNIT_WORDS = {
-    "ms": "ms|msecs?|millis|milliseconds?",
-    "us": "[uµμ]s|usecs?|micros|microseconds?",
-    "ns": "ns|nanos|nanoseconds?",
+    "ms": "millis|(m|milli) ?(s|secs?|seconds?)",
+    "us": "micros|([uµμ]|micro) ?(s|secs?|seconds?)",
+    "ns": "nanos|(n|nano) ?(s|secs?|seconds?)",
     "s": "s|secs?|seconds?",
     "min": "mins?|minutes?",
     "h": "h|hours?",

@@ -16,8 +16,8 @@ UNIT = (
     r"|(?:milli|micro)?volts?|(?:micro)?siemens|[uµμ]mhos?|[km]?(?:ohms?|ω)|mm|px|pixels?|m?g|m/s(?:\^?2|²)"
     r"|(?:°|deg ?)[cf]|c|celsius|%|a\.?u\.?|ma|kpa|mmhg|samples?"
 )
-_DIGITS = r"[+\-−]?(?:\d[\d.,']*|[.,]\d+)(?:e[+-]?\d+)?"
-_NUMBER = re.compile(rf"\(?{_DIGITS}(?:\s\d{{3}}[\d.,]*)*\)?-?(?: ?(?:{UNIT}))?", re.IGNORECASE)
+_DIGITS = r"[+\-−]?(?:\d+(?:[.,'\s]\d{3})*(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
+_NUMBER = re.compile(rf"\(?{_DIGITS}\)?-?(?: ?(?:{UNIT}))?", re.IGNORECASE)
 _OTHER = {".": ",", ",": "."}
 
 

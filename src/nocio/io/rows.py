@@ -36,7 +36,8 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     """Work out the layout from the first lines, then parse the rest in one call."""
     data = _contents(path, head_only=head_only)
     head = data[:_HEAD_BYTES].tobytes().splitlines(keepends=True)[: -1 if len(data) > _HEAD_BYTES else None]
-    head = head[:HEAD_ROWS]
+    if not (head := head[:HEAD_ROWS]) and len(data):
+        raise NocioError(f"{path.name} starts with a line past the limit of {_HEAD_BYTES:,} bytes. Is it a table?")
     lines = [line.decode("utf-8-sig") for line in head]
     separator = find_separator(lines)
     limits.check_channels(path.name, len(split(lines[-1], separator)) - 1 if lines else 0)

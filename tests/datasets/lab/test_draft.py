@@ -112,6 +112,15 @@ def test_a_ward_with_wristbands(lab):
     assert {point.partition(":")[0] for point in draft.open_points} == {"rating_max", "time_zone", "date_order"}
 
 
+@pytest.mark.parametrize(("day", "expected"), [(13, [[30, 150]]), (20, [[30], [20]])])
+def test_a_wards_files_join_if_they_follow_each_other(lab, day, expected):
+    lab.edf("anna/a.edf", start=datetime(2024, 2, 13, 10))
+    lab.edf("anna/b.edf", start=datetime(2024, 2, day, 10, 2, 10))
+    dates = ["13.02.2024", f"{day}.02.2024"]
+    lab.sheet("scores.xlsx", Patient="anna", Date=dates, Time=["10:00:30", "10:02:30"], NRS=[3, 5])
+    assert [[event[0] for event in events(recording)] for recording in drafted(lab)[1]] == expected
+
+
 def test_two_devices(lab):
     for name in ("P01", "P02"):
         lab.edf(f"chest/{name}.edf", channel="ECG", markers={10: "shock"})

@@ -11,7 +11,7 @@ from nocio.core.recording import Recording
 from nocio.datasets.lab.block import Block
 from nocio.datasets.lab.draft_devices import device_blocks
 from nocio.datasets.lab.draft_events import add_markers, is_of_stimuli, marker_block, sheet_blocks
-from nocio.datasets.lab.draft_trial import settings_of, settle_times, try_out
+from nocio.datasets.lab.draft_trial import join_if_consecutive, settings_of, settle_times, try_out
 from nocio.datasets.lab.patterns import STUDY_FILE
 from nocio.datasets.lab.roles import find_roles
 from nocio.datasets.lab.settings import FORMAT
@@ -122,7 +122,9 @@ def _blocks(root: Path, found: Survey, top: Block, options: ReadOptions) -> tupl
         block.values |= {key: getattr(options, key) for key in keys if getattr(options, key)}
     stimuli = sections.get("stimuli", marker_block())
     is_ward = "stimuli" not in sections and "time" in sections.get("ratings", stimuli).values
-    if "onset" not in stimuli.values and not is_ward:
+    if is_ward:
+        join_if_consecutive(root, top, devices[0], list(fields), subjects)
+    elif "onset" not in stimuli.values:
         own = settings_of([top, *devices]).devices[0].options(ReadOptions(time_zone=options.time_zone))
         if add_markers(stimuli, top, _read_all(fields, own)):
             sections["stimuli"] = stimuli

@@ -1,16 +1,20 @@
 """Trying a new study file on some of its recordings, and settling what only they can tell."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nocio.core.errors import NocioError
 from nocio.core.recording import Recording
 from nocio.datasets.lab.block import Block
+from nocio.datasets.lab.draft_devices import files_keys
 from nocio.datasets.lab.loading import Plan, add_events, load, read_devices
+from nocio.datasets.lab.naming import infer_patterns
 from nocio.datasets.lab.patterns import STUDY_FILE
 from nocio.datasets.lab.settings import Settings, validate
 from nocio.datasets.lab.study import make_plans
@@ -49,6 +53,20 @@ def try_out(root: Path, blocks: Sequence[Block]) -> tuple[list[Recording], list[
             faults[plan.owner.name] = str(error)
     said = [f"{name}: {fault}" for name, fault in faults.items()]
     return recordings, [*(said if recordings else said[:1]), *notes], len(plans)
+
+
+def join_if_consecutive(
+    root: Path, top: Block, device: Block, paths: Sequence[Path], subjects: Collection[str]
+) -> None:
+    """A ward's monitor starts a new file now and then. Files with more gap than signal between them stay apart."""
+    keys = files_keys(root, infer_patterns(root, paths, subjects=subjects, tell_apart=False)[0], paths)
+    if keys["files"] == device.values["files"]:
+        return
+    with suppress(NocioError):
+        plans = make_plans(root, settings_of([top, replace(device, values=device.values | keys)]), ReadOptions())[0]
+        signals = (signal for plan in _some(plans) for signal in read_devices(plan)[0].signals[:1])
+        if all(sum(np.isnan(values).sum() for _, values in signal.chunks()) < len(signal) / 2 for signal in signals):
+            device.values |= keys
 
 
 def settle_times(root: Path, blocks: Sequence[Block]) -> None:
