@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from nocio.api.read import to_study
-from nocio.api.voice import tell
+from nocio.api.voice import log, tell
 from nocio.core import NocioError, Settings, Study
 from nocio.core.workers import Workers
 from nocio.evaluation import run
+from nocio.evaluation.audit import audit_prepared
 from nocio.evaluation.contenders import contender, is_trained, named
 from nocio.evaluation.results import METRICS, PREDICTIONS, Results
 from nocio.io import cache
 from nocio.io.output import atomic_folder, check_folder
 from nocio.monitor.trained import TrainedModel
+from nocio.report.evaluation import page
 from nocio.tasks.prepared import with_task
 
 REPORT = "report.html"
@@ -48,10 +50,14 @@ def evaluate(
         check_folder(Path(out), (REPORT, METRICS, PREDICTIONS), force=force)
     evaluation = _evaluation(to_study(study), None if test is None else to_study(test), models, settings, workers)
     tell(evaluation.prepared.contents, evaluation.notes)
-    results = Results.of(evaluation, audit=[])
+    audit = audit_prepared(evaluation.study, evaluation.prepared)
+    for finding in audit.findings:
+        log.warning("The audit has a finding. %s: %s", finding.title, finding.measured)
+    results = Results.of(evaluation, audit=audit.as_dict()["checks"])
     if out is not None:
         with atomic_folder(Path(out), force=force) as scratch:
             results.write(scratch)
+            (scratch / REPORT).write_text(page(evaluation, results), encoding="utf-8")
     cache.trim()
     return results
 

@@ -1,10 +1,12 @@
 """Averages around the stimuli's onsets. A response that is flat, early or late reveals a wrong clock."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nocio.core import KINDS
 from nocio.tasks.prepared import Prepared
 
 _LAGS_S = np.arange(-4, 12.5, 0.5)
@@ -21,13 +23,14 @@ class Locked(NamedTuple):
     stimuli: int
 
 
-def locked_signals(prepared: Prepared) -> dict[str, dict[str, Locked]]:
+def locked_signals(prepared: Prepared, *, kinds: Collection[str] = KINDS) -> dict[str, dict[str, Locked]]:
     """For each signal and class of the task `seconds`, the change from just before the onset, in the signal's unit."""
     ends, everything = prepared.examples.ends, np.arange(len(prepared.examples))
     # A row holds the mean of the second that ends at its time.
     return {
         key: _averages(prepared, everything, trace[ends], early_s=0.5, relative=True)
         for key, trace in prepared.traces.items()
+        if key.partition("_")[0] in kinds
     }
 
 

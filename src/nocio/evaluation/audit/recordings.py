@@ -103,7 +103,7 @@ def _same_shape(prepared: Prepared) -> Copies:
     rows = spans["min"].to_numpy()[:, None] + np.arange(_COMPARED_S)
     inside = rows <= spans["max"].to_numpy()[:, None]
     for key, trace in prepared.traces.items():
-        bends = pd.DataFrame(np.diff(np.where(inside, trace[rows * inside], np.nan), n=2))
+        bends = pd.DataFrame(np.diff(np.where(inside, trace[rows * inside], np.nan), n=2), index=spans.index)
         bends = bends[bends.nunique(axis=1) >= _LEAST_COMPARED_S]
         ranks = bends.rank(axis=1)
         centred = ranks.sub(ranks.mean(axis=1), axis=0).fillna(0).to_numpy(np.float32)

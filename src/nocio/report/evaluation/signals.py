@@ -1,0 +1,96 @@
+"""Figures over time: averages around the stimuli, and truth against estimate."""
+
+import numpy as np
+import pandas as pd
+
+from nocio.report.evaluation import terms
+from nocio.report.evaluation.view import View
+from nocio.report.locked import locked_figure
+from nocio.report.page import GREY, Figure
+from nocio.tasks.locked import locked_estimate, locked_signals
+
+_SLOW_KINDS = ("eda", "pupil", "hr", "temp", "face", "blendshape")  # the mean of a second of ECG or EMG shows nothing
+_MOST_CLASSES = 7
+_SHOWN = 240
+_LEAD_IN = 15
+
+
+def locked(view: View) -> dict[str, Figure]:
+    """By title: each slow signal's average, then the focus's."""
+    prepared, answers = view.evaluation.prepared, view.evaluation.models[view.focus]
+    if not prepared.traces:
+        return {}
+    places = {name: place for place, name in enumerate(prepared.classes[1:] + prepared.classes[:1])}
+    figures = {}
+    for key, curves in locked_signals(prepared, kinds=_SLOW_KINDS).items():
+        units = {seen.streams[key].unit for seen in prepared.contents.recordings if key in seen.streams}
+        unit = units.pop().replace("uS", "µS") if len(units) == 1 else ""
+        figures[terms.signal(key).capitalize()] = curves, f"Change{unit and ', '}{unit}"
+    curves = locked_estimate(answers.prepared, answers.index, answers.estimate)
+    figures[f"Estimate of {view.focus}"] = curves, view.estimate_title(view.focus)
+    return {
+        title: locked_figure(_some(curves), y_title=y_title, colours=places)
+        for title, (curves, y_title) in figures.items()
+        if curves
+    }
+
+
+def timelines(view: View) -> dict[str, Figure]:
+    """By title: the best, the median and the worst person, so that the choice flatters nobody."""
+    if view.task == "trials":
+        return {}
+    answers = view.evaluation.models[view.focus]
+    order = view.ranked or answers.people[:1]
+    chosen = (
+        {order[len(order) // 2]: "Median", order[0]: "Worst", order[-1]: "Best"} if order[1:] else {order[0]: "First"}
+    )
+    meta = answers.examples.meta[["subject", "recording", "time_s"]]
+    table = meta.assign(truth=answers.examples.target, estimate=answers.estimate, threshold=answers.threshold)
+    figures = {}
+    for who in sorted(chosen, key=order.index, reverse=True):
+        own = table[table["subject"] == who]
+        figure = _seconds(view, own) if view.task == "seconds" else _ratings(view, own[:_SHOWN])
+        score = view.number(view.by_person(view.focus)[who])
+        figures[f"{chosen[who]} person: {who} ({view.term.in_text} {score})"] = figure
+    return figures
+
+
+def _some(curves: dict) -> dict:
+    names = list(curves)
+    places = np.linspace(0, len(names) - 1, min(len(names), _MOST_CLASSES)).round().astype(int)
+    return {names[place]: curves[names[place]] for place in places}
+
+
+def _seconds(view: View, own: pd.DataFrame) -> Figure:
+    first = own.iloc[int((own["truth"] > 0).argmax())]
+    own = own[own["recording"] == first["recording"]].set_index("time_s").loc[first["time_s"] - _LEAD_IN :]
+    own = own.reindex(range(own.index[0], min(own.index[0] + _SHOWN, own.index[-1] + 1)))
+    truth = {"line": {"shape": "hvh", "width": 0}, "fill": "tozeroy", "fillcolor": "rgba(107,116,128,0.22)"}
+    lines = {
+        "truth": {"y": own["truth"].fillna(0)} | truth,
+        view.focus: {"y": own["estimate"], "line": {"color": view.colour(view.focus), "width": 1.8}},
+    }
+    if own["threshold"].notna().any():
+        lines["threshold"] = {"y": own["threshold"], "line": {"color": GREY, "width": 1, "dash": "dot"}}
+    data = [line | {"x": own.index, "name": name, "mode": "lines"} for name, line in lines.items()]
+    return _timeline(data, x_title="Seconds", y_title=view.estimate_title(view.focus), top=1)
+
+
+def _ratings(view: View, own: pd.DataFrame) -> Figure:
+    one_clock = own["recording"].nunique() == 1
+    common = {"x": own["time_s"] / 3600 if one_clock else range(1, len(own) + 1), "mode": "lines+markers"}
+    data = [
+        common | {"y": 10 * own["truth"], "name": "rating", "line": {"color": GREY, "width": 1}},
+        common | {"y": 10 * own["estimate"], "name": view.focus, "line": {"color": view.colour(view.focus)}},
+    ]
+    return _timeline(data, x_title="Hours" if one_clock else "Ratings in turn", y_title="Pain, 0 to 10", top=10)
+
+
+def _timeline(data: list[dict], *, x_title: str, y_title: str, top: float) -> Figure:
+    layout = {
+        "height": 270,
+        "legend": {"traceorder": "normal"},
+        "xaxis": {"title": {"text": x_title}, "showgrid": False},
+        "yaxis": {"title": {"text": y_title}, "range": [-0.03 * top, 1.03 * top]},
+    }
+    return {"data": data, "layout": layout}

@@ -1,0 +1,89 @@
+"""An evaluation as the report's sections see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from nocio.evaluation.run import Evaluation
+from nocio.report.evaluation import terms
+from nocio.report.page import GREY, colour, number
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`metrics` is the content of `metrics.json`, so that the page and the file can't disagree."""
+
+    evaluation: Evaluation
+    metrics: dict[str, Any]
+
+    @property
+    def task(self) -> str:
+        return self.metrics["settings"]["task"]
+
+    @cached_property
+    def rows(self) -> dict[str, dict[str, Any]]:
+        return self.metrics["models"] | self.metrics["references"]
+
+    @property
+    def models(self) -> list[str]:
+        return [name for name in self.metrics["models"] if name != "trivial"] or ["trivial"]
+
+    @property
+    def baselines(self) -> list[str]:
+        return [name for name in self.rows if name not in self.models]
+
+    @property
+    def headline(self) -> str:
+        return self.metrics["metrics"][0]
+
+    @property
+    def term(self) -> terms.Term:
+        return terms.metric(self.headline)
+
+    @property
+    def glossary(self) -> dict[str, str]:
+        return {term.label: term.about for term in map(terms.metric, self.metrics["metrics"]) if term.about}
+
+    @property
+    def sign(self) -> int:
+        """Turns the headline into a figure in which more is better."""
+        return -1 if self.headline in self.evaluation.protocol.lower_is_better else 1
+
+    @cached_property
+    def focus(self) -> str:
+        """The model with the best headline, for the sections that have room for one."""
+        scored = [name for name in self.models if self.pooled(name) is not None]
+        return max(scored, key=lambda name: self.sign * self.pooled(name), default=self.models[0])
+
+    @cached_property
+    def ranked(self) -> list[str]:
+        """The people who have a headline from the focus, the worst first."""
+        own = {who: value for who, value in self.by_person(self.focus).items() if value is not None}
+        return sorted(own, key=lambda who: self.sign * own[who])
+
+    def pooled(self, name: str) -> Any:
+        return self.rows[name]["pooled"].get(self.headline)
+
+    def by_person(self, name: str) -> dict[str, Any]:
+        return {who: own.get(self.headline) for who, own in self.rows[name]["people"].items()}
+
+    def interval(self, name: str) -> tuple[Any, Any]:
+        low, high = self.rows[name]["interval"].get(self.headline, (None, None))
+        return low, high
+
+    def number(self, value: float | None, *, signed: bool = False) -> str:
+        return number(value, self.term.digits, signed=signed)
+
+    def span(self, low: float | None, high: float | None, *, signed: bool = False) -> str:
+        return "" if low is None else f"{self.number(low, signed=signed)} to {self.number(high, signed=signed)}"
+
+    def colour(self, name: str) -> str:
+        return colour(self.models.index(name)) if name in self.models else GREY
+
+    def is_probability(self, name: str) -> bool:
+        return self.rows[name]["meaning"] == "response_probability"
+
+    def estimate_title(self, *names: str) -> str:
+        if all(map(self.is_probability, names)):
+            return "Probability of a response"
+        return "Estimate, 0 to 1" if any(map(self.is_probability, names)) else "Estimated intensity, 0 to 1"
