@@ -7,6 +7,8 @@ from .api.evaluate import load_results as load_results
 from .api.face import extract_face as extract_face
 from .api.face import fetch_face_model as fetch_face_model
 from .api.features import extract_features as extract_features
+from .api.init import init_study as init_study
+from .api.inspect import inspect as inspect
 from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read

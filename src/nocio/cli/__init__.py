@@ -11,6 +11,8 @@ from nocio.core.errors import NocioError
 
 _COMMANDS = (
     "demo",
+    "init",
+    "inspect",
     "simulate",
     "features",
     "evaluate",
@@ -18,6 +20,7 @@ _COMMANDS = (
     "predict",
     "audit",
     "reproduce",
+    "face",
     "cache",
 )
 

@@ -1,0 +1,79 @@
+"""Face signals from a video."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from nocio.api.voice import log
+from nocio.core import NocioError, Recording
+from nocio.core.errors import unknown
+from nocio.io import formats
+from nocio.io.output import atomic_file
+from nocio.io.video import extract, model_file
+from nocio.io.video.frames import check_video
+
+_EXTRACTORS = ("openface", "landmarker")
+
+
+def extract_face(
+    video: str | Path,
+    *,
+    out: str | Path,
+    extractor: str | None = None,
+    openface: str | Path | None = None,
+    face_model: str | Path | None = None,
+    force: bool = False,
+) -> Recording:
+    """Write a CSV of face signals with a row for each frame, and return it as `read` gives it.
+
+    Args:
+        video: A video file.
+        out: The `.csv` file to write.
+        extractor: `openface`, for action units, or `landmarker`, for blendshapes. By default the one whose file
+            is named, else OpenFace if `FeatureExtraction` is on the PATH, else Face Landmarker.
+        openface: OpenFace's `FeatureExtraction` program.
+        face_model: A `face_landmarker.task` file. By default the one that `fetch_face_model` keeps.
+        force: Replace `out` if it exists.
+    """
+    video, out = Path(video), Path(out)
+    check_video(video)
+    if out.suffix.lower() != ".csv":
+        raise unknown("file ending", out.suffix, [".csv"])
+    program = _openface_to_run(extractor, openface, face_model)
+    notes = []
+    with atomic_file(out, force=force) as scratch:
+        if program:
+            extract.run_openface(program, video, scratch)
+        else:
+            notes = extract.run_landmarker(model_file.find(Path(face_model) if face_model else None), video, scratch)
+        recording = formats.read(scratch)
+    if not np.isfinite(recording.signals[0].values).any():
+        notes.append("No face was found in any frame.")
+    recording = replace(recording, notes=(*recording.notes, *notes))
+    for note in recording.notes:
+        log.warning("%s: %s", video.name, note)
+    return recording
+
+
+def fetch_face_model(out: str | Path | None = None, *, force: bool = False) -> Path:
+    """Download Google's Face Landmarker model (4 MB), check its hash, and return its path.
+
+    Args:
+        out: Where to keep it. By default, where `extract_face` and the camera look for it.
+        force: Replace another file at that path.
+    """
+    path = Path(out) if out else model_file.kept_path()
+    model_file.fetch(path, force=force)
+    return path
+
+
+def _openface_to_run(extractor: str | None, openface: str | Path | None, face_model: str | Path | None) -> str | None:
+    if extractor not in (None, *_EXTRACTORS):
+        raise unknown("extractor", extractor, _EXTRACTORS)
+    wants_openface, wants_landmarker = extractor == "openface" or openface, extractor == "landmarker" or face_model
+    if wants_openface and wants_landmarker:
+        raise NocioError("Choose one extractor: OpenFace (--openface) or Face Landmarker (--face-model).")
+    if wants_landmarker:
+        return None
+    return extract.find_openface(openface or (extract.OPENFACE if wants_openface else None))

@@ -1,0 +1,1 @@
+"""Face signals from a video or a camera."""
