@@ -12,6 +12,13 @@ def pytest_configure(config):
     os.environ["KERAS_BACKEND"] = "jax"
 
 
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("NOCIO_TEST_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nNOCIO_TEST_NO_SKIPS is set, and tests were skipped.")
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
 @pytest.fixture(scope="session")
 def small_study(tmp_path_factory):
     """Six simulated people, five minutes each, with EDA, pupil and three levels."""
@@ -50,7 +57,9 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        if not Path(path := shutil.which("chromium") or playwright.chromium.executable_path).exists():
+            pytest.skip("Chromium is not installed")
+        chromium = playwright.chromium.launch(executable_path=path)
         yield chromium
         chromium.close()
 

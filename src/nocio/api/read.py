@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from nocio.api.voice import log
-from nocio.core import Recording, Source, Study
+from nocio.core import NocioError, Recording, Source, Study
 from nocio.datasets import layouts
 from nocio.datasets.marker import is_simulated
 from nocio.io import formats
@@ -19,7 +19,9 @@ def read(path: str | Path, **options: Any) -> Recording:
         path: A file in any known format, or an Empatica E4 folder.
         **options: What the file does not say: `rate_hz`, `channels`, `time_unit`, `decimal`, `date_order`, `time_zone`.
     """
-    recording = formats.read(Path(path), ReadOptions(**options))
+    recording = opened(path, **options)
+    if isinstance(recording, Study):
+        raise NocioError(f"{path} is a study, not one recording. Open it with nocio.open_study.")
     for note in recording.notes:
         log.warning("%s: %s", recording.name, note)
     return recording
@@ -39,20 +41,30 @@ def to_study(given: str | Path | Study) -> Study:
     return given if isinstance(given, Study) else open_study(given)
 
 
-def to_any_study(given: str | Path | Study | Recording, **options: Any) -> Study:
-    """A study, or one recording as a study of one, in which every event without a level is a stimulus."""
-    if isinstance(given, Study):
+def opened(given: str | Path | Study | Recording, **options: Any) -> Study | Recording:
+    """Whichever of the two a path holds."""
+    if isinstance(given, Study | Recording):
         return given
-    if isinstance(given, Recording):
-        recording, simulated = given, False
-    elif layouts.is_study(path := Path(given)) or (path.is_dir() and not formats.is_recording(path)):
-        return open_study(path, **options)
+    path = Path(given)
+    if layouts.is_study(path) or (path.is_dir() and not formats.is_recording(path)):
+        study = open_study(path, **options)
+        # One person's file of a data set, such as X-ITE's S001.mat, takes that data set's reader.
+        if path.is_dir() or path.suffix.lower() == ".toml" or len(study.recordings) != 1:
+            return study
+        recording = study.recordings[0].load()
     else:
-        recording, simulated = formats.read(path, ReadOptions(**options)), is_simulated(path.absolute())
+        recording = formats.read(path, ReadOptions(**options))
+    return replace(recording, simulated=is_simulated(path.absolute()))
+
+
+def to_any_study(given: str | Path | Study | Recording, **options: Any) -> Study:
+    """A study, or one recording as a study of one. Where it declares no stimulus, each of its markers is one."""
+    if isinstance(recording := opened(given, **options), Study):
+        return recording
     if not recording.stimuli:
         events = tuple(replace(event, level=1) if event.rating is None else event for event in recording.events)
         recording = replace(recording, events=events)
     source = Source(name=recording.name, subject=recording.subject or recording.name, load=lambda: recording)
     top = max((event.level or 0 for event in recording.events), default=0)
     levels = tuple(map(str, range(1, top + 1))) if top > 1 else ("stimulus",)
-    return Study(name=recording.name, recordings=(source,), levels=levels, simulated=simulated)
+    return Study(name=recording.name, recordings=(source,), levels=levels, simulated=recording.simulated)

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+import nocio
 from nocio.cli.options import READING, Force, take_reading, with_options
 
 
@@ -14,10 +15,7 @@ def init(
     **options: Any,
 ) -> None:
     """Describe a lab's own files in a study.toml."""
-    from nocio.datasets.lab import init_study
-    from nocio.io.options import ReadOptions
-
-    draft = init_study(folder, out=out, force=force, options=ReadOptions(**take_reading(options)))
+    draft = nocio.init_study(folder, out=out, force=force, **take_reading(options))
     echo(f"Wrote {draft.path}\n{draft.summary}")
     if draft.open_points:
         echo("\nGuessed, or could not be told (marked CHECK in the file):")

@@ -45,6 +45,7 @@ class Recording:
         subject: Whose it is; empty if the file does not say.
         started_at: The local date and time at second 0, where known.
         notes: What the user should know about how it was read, such as that the file is cut short.
+        simulated: Whether nocio's simulator made it.
     """
 
     name: str
@@ -53,6 +54,7 @@ class Recording:
     subject: str = ""
     started_at: datetime | None = None
     notes: tuple[str, ...] = ()
+    simulated: bool = False
 
     @property
     def end_s(self) -> float:

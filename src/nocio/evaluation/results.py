@@ -13,7 +13,7 @@ from nocio.core import NocioError
 from nocio.evaluation.answers import Answers
 from nocio.evaluation.run import Evaluation
 from nocio.io.cache import versions
-from nocio.io.output import from_text, write_table
+from nocio.io.output import from_text, plain, write_table
 from nocio.scoring.episodes import Timeline
 from nocio.scoring.metrics import Metric
 from nocio.scoring.statistics import interval, mean_and_sd, paired, per_person
@@ -39,7 +39,7 @@ class Results:
     def of(cls, evaluation: Evaluation, *, audit: list[dict[str, Any]]) -> "Results":
         tables = {name: answers.table() for name, answers in evaluation.models.items()}
         predictions = pd.concat(tables, names=["model"]).reset_index(level="model").reset_index(drop=True)
-        return cls(_as_json(_summary(evaluation) | {"audit": audit}), predictions)
+        return cls(plain(_summary(evaluation) | {"audit": audit}), predictions)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -133,8 +133,3 @@ def _figures(answers: Answers, metrics: dict[str, Metric]) -> dict[str, Any]:
     if any(answers.details):
         figures["folds"] = answers.details
     return figures
-
-
-def _as_json(value: Any) -> Any:
-    """Plain Python values, with None for NaN."""
-    return json.loads(json.dumps(value, default=lambda leaf: leaf.tolist()), parse_constant=lambda _: None)

@@ -1,6 +1,6 @@
 """The one path from samples to rows of features, for training, prediction and live use alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,10 +11,7 @@ from nocio.core.status import STATUS_NAMES, Status
 from nocio.features.normalize import by_person
 from nocio.features.sets import FEATURE_SETS
 from nocio.signals.resample import SLACK_S
-from nocio.signals.seconds import SecondStage, Stream
-
-_CHUNK_SAMPLES = 1 << 16  # small enough to stay in the processor's cache
-_LONGEST_CHUNK_S = 3600
+from nocio.signals.seconds import SecondStage, Stream, feed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,13 +84,8 @@ def span_s(recording: Recording) -> tuple[int, int]:
 
 def describe_signal(signal: Signal, recipe: Recipe, *, start_s: int, end_s: int) -> Rows:
     """A row for each second from `start_s` to `end_s`. The signal is read a chunk at a time."""
-    stream = Stream.of(signal)
-    stage = RowStage(stream, recipe, start_s=start_s)
-    parts = []
-    for first_s, last_s in _steps(start_s, end_s, _CHUNK_SAMPLES / (stream.rate_hz * stream.width)):
-        stage.push(*signal.between(first_s, last_s))
-        parts.append(stage.advance(last_s))
-    return Rows.join(parts)
+    stage = RowStage(Stream.of(signal), recipe, start_s=start_s)
+    return Rows.join(list(feed(stage, signal, start_s=start_s, end_s=end_s)))
 
 
 def scale_by_person(recordings: Sequence[Mapping[str, Rows]], recipe: Recipe) -> list[dict[str, Rows]]:
@@ -106,9 +98,3 @@ def scale_by_person(recordings: Sequence[Mapping[str, Rows]], recipe: Recipe) ->
             for rows, values in zip(holders, parts, strict=True):
                 rows[key] = rows[key]._replace(values=values)
     return scaled
-
-
-def _steps(start_s: int, end_s: int, step_s: float) -> Iterator[tuple[int, int]]:
-    whole_s = int(np.clip(step_s, 1, _LONGEST_CHUNK_S))
-    for first_s in range(start_s, max(end_s, start_s + 1), whole_s):
-        yield first_s, min(first_s + whole_s, end_s)

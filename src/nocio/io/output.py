@@ -1,11 +1,12 @@
 """Writing results: whole or not at all, and never over a user's file unasked."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nocio.core.errors import NocioError, unknown
 
@@ -59,6 +60,11 @@ def atomic_file(path: Path, *, force: bool) -> Iterator[Path]:
     check_free(path, force=force)
     with atomic_folder(path.parent, force=force) as scratch:
         yield scratch / path.name
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types, with None for NaN."""
+    return json.loads(json.dumps(value, default=lambda leaf: leaf.tolist()), parse_constant=lambda _: None)
 
 
 def as_text(cell: object) -> object:

@@ -1,7 +1,8 @@
 """Samples as they arrive become whole seconds, each with its quality."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,16 @@ from nocio.signals.resample import SLACK_S, bridge, reach_s, to_grid
 
 # Slower EMG is already an envelope, and slower ECG has too few samples in a bin for an SD.
 _ENVELOPE_FROM_HZ = {"emg": 200, "ecg": 75}
+_CHUNK_SAMPLES = 1 << 16  # small enough to stay in the processor's cache
+_LONGEST_CHUNK_S = 3600
+
+T = TypeVar("T", covariant=True)
+
+
+class Stage(Protocol[T]):
+    def push(self, times_s: np.ndarray, values: np.ndarray) -> None: ...
+
+    def advance(self, now_s: float) -> T: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,3 +91,12 @@ class SecondStage:
         keep = np.searchsorted(times_s, self._done_s - reach_s(rate_hz))
         self._times, self._values = [times_s[keep:].copy()], [values[keep:].copy()]
         return Seconds(grid, status)
+
+
+def feed(stage: Stage[T], signal: Signal, *, start_s: int, end_s: int) -> Iterator[T]:
+    """Push a whole signal through a stage, a chunk at a time, and yield what each chunk gives."""
+    step_s = int(np.clip(_CHUNK_SAMPLES / (signal.rate_hz * Stream.of(signal).width), 1, _LONGEST_CHUNK_S))
+    for first_s in range(start_s, max(end_s, start_s + 1), step_s):
+        last_s = min(first_s + step_s, end_s)
+        stage.push(*signal.between(first_s, last_s))
+        yield stage.advance(last_s)
