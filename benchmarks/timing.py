@@ -17,6 +17,7 @@ class Comparison:
     peer_s: float
     target: float | None = None  # the least speed-up that is aimed for
     compile_s: float | None = None  # what the first call costs beyond a later one
+    peak_mb: float | None = None  # of nocio's process, where it has one of its own
     note: str = ""
 
     @property

@@ -1,0 +1,36 @@
+"""The descriptors of a face and EDA, with resampling and quality, against pandas `groupby` without them."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.lstm_peer import pandas_descriptor
+from benchmarks.timing import Comparison, race, seconds
+from nocio import Signal
+from nocio.features.rows import Recipe, describe_signal
+from nocio.io.openface import CHANNELS
+
+
+def compare(rng, minutes, target):
+    face, eda = rng.random((minutes * 1500, 21)), 10 + rng.normal(0, 0.002, minutes * 1500).cumsum()
+    signals = (
+        Signal(name="face", kind="face", samples=face, rate_hz=25, channels=CHANNELS),
+        Signal(name="eda", kind="eda", samples=eda, rate_hz=25, unit="uS"),
+    )
+    table = pd.DataFrame(np.column_stack([face, eda]))
+
+    def ours():
+        return [describe_signal(one, Recipe(normalize="none"), start_s=0, end_s=minutes * 60).values for one in signals]
+
+    compile_s = seconds(ours) - seconds(ours)
+    theirs = pandas_descriptor(table).to_numpy().reshape(-1, 12, 22).swapaxes(1, 2).reshape(-1, 264)
+    np.testing.assert_allclose(np.hstack(ours()), theirs, atol=1e-9)
+    ours_s, peer_s = race(ours, lambda: pandas_descriptor(table))
+    work = f"Descriptors, {minutes} minutes of face and EDA"
+    return Comparison(
+        work=work, peer="pandas `groupby`", ours_s=ours_s, peer_s=peer_s, target=target, compile_s=compile_s
+    )
+
+
+def run(seed):
+    rng = np.random.default_rng(seed)
+    return (compare(rng, minutes, target) for minutes, target in ((60, 10), (2, None), (600, None)))
