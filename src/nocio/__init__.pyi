@@ -9,6 +9,9 @@ from .api.face import fetch_face_model as fetch_face_model
 from .api.features import extract_features as extract_features
 from .api.init import init_study as init_study
 from .api.inspect import inspect as inspect
+from .api.monitor import demo_live as demo_live
+from .api.monitor import run_monitor as run_monitor
+from .api.monitor import stream as stream
 from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read
@@ -27,6 +30,7 @@ from .core.study import Study as Study
 from .datasets.simulator.study import simulate as simulate
 from .evaluation.audit import Audit as Audit
 from .evaluation.results import Results as Results
+from .live.sources import Chunk as Chunk
 from .monitor.stream import Monitor as Monitor
 from .monitor.trained import TrainedModel as TrainedModel
 from .papers.catalogue import Reproduction as Reproduction

@@ -18,6 +18,8 @@ _COMMANDS = (
     "evaluate",
     "train",
     "predict",
+    "monitor",
+    "stream",
     "audit",
     "reproduce",
     "face",

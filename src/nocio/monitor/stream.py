@@ -40,9 +40,19 @@ class Monitor:
         given = {stream.key: stream for stream in streams}
         self.notes = model.check(given)
         self._model, self._start_s = model, start_s
-        recipe = recipe_of(manifest.settings)
-        self._stages = {key: RowStage(given[key], recipe, start_s=start_s) for key in manifest.signals if key in given}
-        self._recent = {key: Rows.absent(0, len(manifest.signals[key].columns)) for key in self._stages}
+        self._stages: dict[str, RowStage] = {}
+        self._recent: dict[str, Rows] = {}
+        self._known = 0  # the rows in `_recent`
+        for key in manifest.signals:
+            if key in given:
+                self.connect(given[key])
+
+    def connect(self, stream: Stream) -> None:
+        """Take up a signal that comes late, or anew at another rate or unit. What was learned of it is forgotten."""
+        manifest = self._model.manifest
+        self._model.check({stream.key: stream})
+        self._stages[stream.key] = RowStage(stream, recipe_of(manifest.settings), start_s=self._start_s + self._known)
+        self._recent[stream.key] = Rows.absent(self._known, len(manifest.signals[stream.key].columns))
 
     def push(self, signal: str, times_s: np.ndarray, values: np.ndarray) -> None:
         """Take samples of the signal with this key. One that the model does not use is ignored."""
@@ -51,10 +61,11 @@ class Monitor:
 
     def advance(self, now_s: float) -> Estimates:
         """The estimates of the seconds that have ended since the last call. What has not come by now is a gap."""
-        known = len(next(iter(self._recent.values())).status)
         rows = {key: Rows.join([self._recent[key], stage.advance(now_s)]) for key, stage in self._stages.items()}
-        estimates = self._model.estimates(rows, start_s=self._start_s, skip=known)
-        spent = max(known + len(estimates.time_s) - self._model.length + 1, 0)
+        estimates = self._model.estimates(rows, start_s=self._start_s, skip=self._known)
+        count = self._known + len(estimates.time_s)
+        self._known = min(count, self._model.length - 1)
+        spent = count - self._known
         self._recent = {key: Rows(*(column[spent:].copy() for column in part)) for key, part in rows.items()}
         self._start_s += spent
         return estimates

@@ -1,0 +1,219 @@
+"""Watching people live, and playing a recording as if it were live."""
+
+import math
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nocio.api.read import open_study, read, to_any_study
+from nocio.api.simulate import simulate
+from nocio.api.voice import log
+from nocio.core import NocioError, Recording, Source, Study
+from nocio.core.errors import unknown
+from nocio.datasets.marker import is_simulated
+from nocio.io.channels import parse_key
+from nocio.io.options import ReadOptions
+from nocio.io.output import check_free
+from nocio.live.csv_log import CsvLog
+from nocio.live.live_seat import LiveSeat
+from nocio.live.person import warm_up
+from nocio.live.replay import replay_seats
+from nocio.live.seat import Seat
+from nocio.live.session import Session
+from nocio.live.sources import Device, LiveSource, ThreadedSource
+from nocio.monitor.stream import Monitor
+from nocio.monitor.trained import TrainedModel
+
+_UNNAMED = "person-1"
+_DEMO_MODEL = "heat-eda-pupil"
+
+
+def run_monitor(
+    model: str | Path | TrainedModel,
+    *,
+    replay: str | Path | Study | Recording | None = None,
+    speed: float | str | None = None,
+    lsl: str | Sequence[str] = (),
+    camera: int | str | Path | Sequence[int | str | Path] = (),
+    sources: Mapping[str, Sequence[Device]] | None = None,
+    face_model: str | Path | None = None,
+    out: str | Path | None = None,
+    force: bool = False,
+    page: bool = True,
+    port: int | None = None,
+    publish: bool = False,
+    network: bool = False,
+    wait: bool = True,
+    **options: Any,
+) -> Session:
+    """Estimate every second as it ends, for one person or many.
+
+    Args:
+        model: A trained model of seconds, its file, or a shipped model's name.
+        replay: A recording or a study to play, in place of live sources.
+        speed: Of the replay: a multiple of real time (1 by default), or `max`.
+        lsl: The names of LSL streams. They are one person's, unless given as `PERSON=NAME`.
+        camera: A camera's number or a video file, alone or as `PERSON=DEVICE`.
+        sources: For each person's name, functions that yield `Chunk`s.
+        face_model: The camera's `face_landmarker.task`. By default the fetched one.
+        out: A `.csv` file for estimates and notes. With neither this nor a page, they go to standard output.
+        force: Replace that file if it exists.
+        page: Serve the page and the HTTP API on 127.0.0.1.
+        port: Their port. By default 8750, or a free one if that is in use.
+        publish: Send the estimates as LSL streams.
+        network: Let LSL reach beyond this machine.
+        wait: Block until Ctrl-C or, without a page, until the sources end. Otherwise return at once.
+        **options: As for `read`. `channels` and `rate_hz` apply to LSL streams too.
+    """
+    names = [lsl] if isinstance(lsl, str) else list(lsl)
+    cameras = [str(one) for one in ([camera] if isinstance(camera, int | str | Path) else camera)]
+    if (replay is None) != bool(names or cameras or sources):
+        raise NocioError("Give either --replay PATH, or live sources: --lsl NAME... and --camera DEVICE.")
+    if speed is not None and replay is None:
+        raise NocioError("--speed applies to --replay only.")
+    pace, path = _pace(speed), None if out is None else Path(out)
+    if path:
+        if path.suffix.lower() != ".csv":
+            raise unknown("file ending", path.suffix, [".csv"])
+        check_free(path, force=force)
+    trained = model if isinstance(model, TrainedModel) else TrainedModel.load(model)
+    Monitor(trained)  # It refuses a model that can't run live.
+
+    with ExitStack() as resources:
+        if page:
+            from nocio.live import server
+
+            listener = resources.enter_context(server.listen(port))
+        if names or publish:
+            from nocio.live.lsl.scope import set_scope
+
+            set_scope(network=network)
+        if replay is None:
+            people = {name: [ThreadedSource(one) for one in own] for name, own in (sources or {}).items()}
+            seats = _live_seats(trained, people, names, cameras, face_model, ReadOptions(**options), resources)
+        else:
+            seats = replay_seats(trained, to_any_study(replay, **options), speed=pace)
+            if math.isfinite(pace):
+                warm_up(trained)
+        csv = CsvLog(path, trained.manifest, notes=page, force=force) if path or not page else None
+        _attach(seats, csv, resources, publish=publish)
+        url = resources.enter_context(server.serving(listener, seats, saved_to=path and path.name)) if page else None
+        session = Session(seats, resources.pop_all(), url=url)
+    if wait:
+        if url:
+            print(f"The monitor is at {url}", flush=True)
+        session.wait()
+    return session
+
+
+def demo_live(*, port: int | None = None, wait: bool = True) -> Session:
+    """Show the page with four simulated people and the shipped model. `port` and `wait` are as for `run_monitor`."""
+    with tempfile.TemporaryDirectory() as folder:
+        study = open_study(simulate(Path(folder, "simulated"), subjects=4, minutes=60))
+        loaded = tuple(map(_in_memory, study.recordings))
+    return run_monitor(_DEMO_MODEL, replay=replace(study, recordings=loaded), port=port, wait=wait)
+
+
+def stream(
+    path: str | Path | Recording, *, name: str = "nocio", wait: bool = True, network: bool = False, **options: Any
+) -> None:
+    """Play a recording as LSL streams, in real time, until its end or Ctrl-C.
+
+    Args:
+        path: A recording or its path.
+        name: The streams are called `NAME-eda`, `NAME-pupil` and so on, and `NAME-events`.
+        wait: Start only when something listens, so that it misses nothing.
+        network: Announce the streams beyond this machine.
+        **options: As for `read`.
+    """
+    from nocio.live.lsl.outlets import Player
+    from nocio.live.lsl.scope import set_scope
+
+    recording = path if isinstance(path, Recording) else read(path, **options)
+    if not recording.by_key():
+        raise NocioError(f"{recording.name} has no channel of a known kind. Settle that with --channel NAME=KIND.")
+    set_scope(network=network)
+    simulated = not isinstance(path, Recording) and is_simulated(Path(path).absolute())
+    player = Player(recording, name=name, simulated=simulated)
+    with suppress(KeyboardInterrupt):
+        log.info("To watch, run: nocio monitor --model MODEL --lsl %s", " ".join(player.names))
+        if wait:
+            log.info("Waiting for a listener.")
+            player.wait_for_listener()
+        log.info("Playing %s.", recording.name)
+        player.play()
+
+
+def _in_memory(source: Source) -> Source:
+    recording = source.load()
+    return replace(source, load=lambda: recording)
+
+
+def _pace(speed: float | str | None) -> float:
+    with suppress(ValueError):
+        if (pace := math.inf if str(speed).lower() == "max" else float(1 if speed is None else speed)) > 0:
+            return pace
+    raise NocioError(f"--speed must be a number above 0, or max, not {speed!r}.")
+
+
+def _live_seats(
+    model: TrainedModel,
+    people: Mapping[str, Sequence[LiveSource]],
+    names: list[str],
+    cameras: list[str],
+    face_model: str | Path | None,
+    options: ReadOptions,
+    resources: ExitStack,
+) -> list[Seat]:
+    people = {subject: list(own) for subject, own in people.items()}
+    keys = set(model.manifest.signals)
+    devices, streams = _owners(cameras), _owners(names)
+    if devices:
+        from nocio.live.camera import camera
+
+        if "blendshape" not in keys:
+            raise NocioError(
+                f"A camera gives blendshapes, and this model was trained on {', '.join(sorted(keys))}. Blendshapes "
+                "are not action units: train a model on what `nocio face --extractor landmarker` writes."
+            )
+        for device, subject in devices.items():
+            source = ThreadedSource(camera(device, Path(face_model) if face_model else None))
+            people[subject] = [*people.get(subject, ()), source]
+    for kind in options.channels.values():
+        parse_key(kind)
+    warm_up(model)
+    if streams:
+        from nocio.live.lsl.inlets import lsl_sources
+
+        for name, inlet in resources.enter_context(lsl_sources(list(streams), options, keys)).items():
+            people[streams[name]] = [*people.get(streams[name], ()), inlet]
+    return [LiveSeat(model, subject, own) for subject, own in people.items()]
+
+
+def _owners(given: Iterable[str]) -> dict[str, str]:
+    """Whose each stream or camera is, from `NAME` or `PERSON=NAME`."""
+    owners: dict[str, str] = {}
+    for text in given:
+        subject, name = text.split("=", 1) if "=" in text else (_UNNAMED, text)
+        if not (subject and name):
+            raise NocioError(f"A source is given as NAME or PERSON=NAME, not {text!r}.")
+        if owners.setdefault(name, subject) != subject:
+            raise NocioError(f"{name!r} is given to both {owners[name]} and {subject}.")
+    return owners
+
+
+def _attach(seats: list[Seat], csv: CsvLog | None, resources: ExitStack, *, publish: bool) -> None:
+    if csv:
+        resources.callback(csv.close)
+    for number, seat in enumerate(seats, start=1):
+        resources.callback(seat.outputs.clear)
+        resources.callback(seat.close)
+        if csv:
+            seat.outputs.append(csv.write)
+        if publish:
+            from nocio.live.lsl.outlets import Publisher
+
+            seat.outputs.append(Publisher(number, seat.model.manifest.meaning))

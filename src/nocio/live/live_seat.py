@@ -1,0 +1,96 @@
+"""A seat whose samples come from devices, in real time."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import numpy as np
+
+from nocio.core import NocioError
+from nocio.live.clock import WAIT_S, StreamClock
+from nocio.live.person import Person
+from nocio.live.seat import OVERDUE_S, POLL_S, Seat
+from nocio.live.sources import Chunk, LiveSource
+from nocio.monitor.trained import TrainedModel
+from nocio.signals.seconds import Stream
+
+_IDLE_POLL_S = 0.1
+
+
+class LiveSeat(Seat):
+    """A second is finished as soon as every signal has passed its end, not counting those that have stalled.
+
+    The person's clock starts at their first sample.
+    """
+
+    def __init__(self, model: TrainedModel, subject: str, sources: Sequence[LiveSource]) -> None:
+        super().__init__(model, Person(model, subject))
+        self._sources = sources
+        self._feeds: dict[str, tuple[LiveSource, Stream, StreamClock]] = {}
+        self._refusals: dict[tuple[int, str], str] = {}
+        self._zero_s: float | None = None
+        self._not_before_s = -np.inf
+
+    def close(self) -> None:
+        super().close()
+        for source in self._sources:
+            source.close()
+
+    def _successor(self, subject: str, now_s: float) -> Person:
+        self._zero_s, self._not_before_s = None, now_s
+        self._state = "ended" if self.ended else "waiting"
+        return Person(self.model, subject)
+
+    def _step(self, now_s: float) -> None:
+        chunks = self._pull(now_s)
+        if self._zero_s is None and chunks:
+            self._zero_s = min(chunk.times_s[0] for chunk in chunks)
+            self._current_until_s = now_s + 1 + OVERDUE_S
+            self.person.recording = f"{self.person.subject}_{datetime.now():%Y%m%dT%H%M%S}"
+        ended = all(source.ended for source in self._sources)
+        clocks = [clock for _, _, clock in self._feeds.values()]
+        flowing = [clock for clock in clocks if not clock.is_stalled(now_s)]
+        self.due_s = now_s + _IDLE_POLL_S
+        if (zero_s := self._zero_s) is not None:
+            for stream, times_s, values in chunks:
+                self.person.push(stream, times_s - zero_s, values)
+            reached_s = min((clock.reached_s for clock in flowing), default=now_s - WAIT_S)
+            if self._finish((max(clock.reached_s for clock in clocks) if ended else reached_s) - zero_s):
+                self._current_until_s = now_s + 1 + OVERDUE_S
+            if flowing:
+                last_sample_s = zero_s + self.person.done_s + 1 - min(clock.period_s for clock in flowing)
+                self.due_s = min(now_s + POLL_S, last_sample_s)
+        self._state = "ended" if ended else "waiting" if zero_s is None else "running" if flowing else "stalled"
+
+    def _pull(self, now_s: float) -> list[Chunk]:
+        """The new samples that the model can use, on this machine's clock."""
+        chunks = []
+        for source in self._sources:
+            for stream, stamps_s, values in source.pull():
+                if clock := self._clock_of(source, stream):
+                    times_s, values = clock.place(stamps_s, values, now_s)
+                    first = times_s.searchsorted(self._not_before_s)
+                    if first < len(times_s):
+                        chunks.append(Chunk(stream, times_s[first:], values[first:]))
+        self.simulated |= any(source.simulated for source in self._sources)
+        problems = [*(source.problem for source in self._sources if source.problem), *self._refusals.values()]
+        if problems != self._problems:
+            self._problems = problems
+            self.person.history.touch()
+        return chunks
+
+    def _clock_of(self, source: LiveSource, stream: Stream) -> StreamClock | None:
+        owner, known, clock = self._feeds.get(stream.key, (source, None, None))
+        if owner is source and known == stream:
+            return clock
+        try:
+            if owner is not source:
+                raise NocioError(
+                    "An earlier source gives that signal. If they are two people's, name each, as in --lsl PERSON=NAME."
+                )
+            self.model.check({stream.key: stream})
+        except NocioError as error:
+            self._refusals[id(source), stream.key] = f"A source of {stream.key} is not used. {error}"
+            return None
+        self._refusals.pop((id(source), stream.key), None)
+        self._feeds[stream.key] = (source, stream, clock := StreamClock(stream.rate_hz))
+        return clock

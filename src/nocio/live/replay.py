@@ -1,0 +1,113 @@
+"""A seat whose samples come from recordings, at any speed."""
+
+import math
+from collections.abc import Iterable
+
+from nocio.core import NocioError, Signal, Source, Study
+from nocio.features.rows import span_s
+from nocio.live.person import Person
+from nocio.live.seat import OVERDUE_S, POLL_S, Seat, log
+from nocio.monitor.trained import TrainedModel
+from nocio.signals.seconds import Stream
+
+_STEP_SAMPLES = 1 << 18
+_LONGEST_STEP_S = 1024
+
+
+class ReplaySeat(Seat):
+    """Plays recordings one after another, each to a monitor that starts afresh, as `predict` does.
+
+    Attributes:
+        left_out: Each recording that could not be used, with the reason.
+    """
+
+    def __init__(
+        self,
+        model: TrainedModel,
+        sources: Iterable[Source],
+        *,
+        speed: float,
+        simulated: bool = False,
+        delay_s: float = 0,
+    ) -> None:
+        super().__init__(model, Person(model, ""))
+        self.simulated = simulated
+        self.left_out: list[str] = []
+        self._sources, self._speed, self._delay_s = iter(sources), speed, delay_s
+        self._signals: dict[Stream, Signal] = {}
+        self._began_s: float | None = None
+        self._start_s = self._end_s = 0
+        self._at_s = 0.0
+        self._next_recording()
+
+    def _successor(self, subject: str, now_s: float) -> Person:
+        return Person(self.model, subject, self.person.recording, start_s=self.person.done_s)
+
+    def _step(self, now_s: float) -> None:
+        if self._began_s is None:
+            self._began_s, self._delay_s = now_s + self._delay_s, 0
+            self._current_until_s = self._began_s + 1 / self._speed + OVERDUE_S
+        self._state = "running"
+        played_s = math.inf if math.isinf(self._speed) else max(now_s - self._began_s, 0) * self._speed
+        step_s = min(_STEP_SAMPLES / sum(stream.rate_hz * stream.width for stream in self._signals), _LONGEST_STEP_S)
+        until_s = min(self._start_s + played_s, self._at_s + step_s, self._end_s)
+        try:
+            for stream, signal in self._signals.items():
+                self.person.push(stream, *signal.between(self._at_s, until_s))
+        except (NocioError, OSError) as error:  # some formats are read as they are played
+            log.warning("%s: It can't be read past %.0f s: %s", self.person.recording, self._at_s, error)
+            self._next_recording()
+            return
+        self._at_s = until_s
+        if self._finish(until_s):
+            self._current_until_s = now_s + 1 / self._speed + OVERDUE_S
+        self.due_s = min(now_s + POLL_S, self._began_s + (self.person.done_s + 1 - self._start_s) / self._speed)
+        if until_s >= self._end_s:
+            self._next_recording()
+
+    def _next_recording(self) -> None:
+        for source in self._sources:
+            try:
+                recording = source.load()
+                signals = {Stream.of(signal): signal for signal in recording.by_key().values()}
+                self.model.check({stream.key: stream for stream in signals})
+            except NocioError as error:
+                self.left_out.append(f"{source.name}: {error}")
+                if self._signals:
+                    log.warning("Left out %s", self.left_out.pop())
+                continue
+            for note in recording.notes:
+                log.warning("%s: %s", source.name, note)
+            wanted = self.model.manifest.signals
+            self._signals = {stream: signal for stream, signal in signals.items() if stream.key in wanted}
+            absent = [key for key in wanted if key not in recording.by_key()]
+            self._problems = [f"There is no {key}, so the estimate rests on the rest." for key in absent]
+            self._start_s, self._end_s = span_s(recording)
+            self._at_s, self._began_s = self._start_s, None
+            self._change_to(Person(self.model, source.subject, source.name, start_s=self._start_s))
+            return
+        self._state = "ended"
+
+
+def replay_seats(model: TrainedModel, study: Study, *, speed: float) -> list[Seat]:
+    """A seat for each person. At full speed they take turns in one seat, so that memory holds one recording."""
+    if study.precut or study.table is not None:
+        raise NocioError(f"{study.name} comes cut into trials, so it can't be replayed by the second.")
+    by_subject: dict[str, list[Source]] = {subject: [] for subject in study.subjects}
+    for source in study.recordings:
+        by_subject[source.subject].append(source)
+    queues = list(by_subject.values())
+    if math.isinf(speed):
+        queues = [[source for queue in queues for source in queue]]
+    # People's seconds end at different moments, as they do live, so that none waits for all the others.
+    seats = [
+        ReplaySeat(model, queue, speed=speed, simulated=study.simulated, delay_s=place / len(queues) / max(speed, 1))
+        for place, queue in enumerate(queues)
+    ]
+    left_out = [*(f"{name}: {why}" for name, why in study.left_out), *(one for seat in seats for one in seat.left_out)]
+    if all(seat.ended for seat in seats):
+        others = f"None of the {len(left_out)} recordings can be used. " if left_out[1:] else ""
+        raise NocioError(others + (left_out[0] if left_out else f"{study.name} has no recordings."))
+    for text in (*study.notes, *(f"Left out {one}" for one in left_out)):
+        log.warning("%s", text)
+    return [seat for seat in seats if not seat.ended]

@@ -1,0 +1,69 @@
+"""The loop that keeps every seat up to date."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from nocio.live.seat import Seat
+
+_TICK_S = 0.005
+# The server's thread gets its turn even when a replay never has to wait.
+_LEAST_REST_S = 0.0005
+
+
+class Session:
+    """A running monitor. As a context manager it stops at the end of the block.
+
+    Attributes:
+        url: The page's address, or None if there is no page.
+    """
+
+    def __init__(self, seats: Sequence[Seat], resources: ExitStack, *, url: str | None) -> None:
+        self.url = url
+        self._seats, self._resources = seats, resources
+        self._stopping, self._stopped = threading.Event(), threading.Event()
+        self._error: Exception | None = None
+        threading.Thread(target=self._run, name="nocio-monitor", daemon=True).start()
+
+    def wait(self) -> None:
+        """Block until Ctrl-C or, without a page, until every source has ended."""
+        try:
+            while not self._stopped.wait(0.2):  # Windows delivers Ctrl-C only between waits.
+                pass
+        except KeyboardInterrupt:
+            pass
+        self.stop()
+
+    def stop(self) -> None:
+        """Close the sources, the page and the CSV. If an error ended the session, as a full disk does, raise it."""
+        self._stopping.set()
+        self._stopped.wait()
+        if error := self._error:
+            self._error = None
+            raise error
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _run(self) -> None:
+        try:
+            with self._resources:
+                self._loop()
+        except Exception as error:  # it is raised again in the caller's thread
+            self._error = error
+        finally:
+            self._stopped.set()
+
+    def _loop(self) -> None:
+        while not self._stopping.is_set() and (seats := [seat for seat in self._seats if not seat.ended]):
+            began_s = time.perf_counter()
+            for seat in seats:
+                if seat.due_s <= (now_s := time.perf_counter()):
+                    seat.step(now_s)
+            time.sleep(max(began_s + _TICK_S - time.perf_counter(), _LEAST_REST_S))
+        if self.url:
+            self._stopping.wait()

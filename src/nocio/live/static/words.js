@@ -1,0 +1,61 @@
+// What the page calls things.
+
+export const MEANINGS = {
+  response_probability: {
+    name: "Probability of a response to a stimulus",
+    format: (value) => `${Math.round(value * 100)}%`,
+  },
+  intensity: {
+    name: "Estimated pain level, on a scale of 0 to 1",
+    format: (value) => value.toFixed(2),
+  },
+};
+
+// Each state has a shape of its own, so that none is told by colour alone.
+export const STATES = {
+  running: { badge: "● Live", verdict: "Warming up" },
+  waiting: { badge: "○ Waiting", verdict: "No data yet" },
+  stalled: { badge: "✕ Stalled", verdict: "Data has stopped" },
+  ended: { badge: "■ Ended", verdict: "The source has ended" },
+  lost: { badge: "✕ Disconnected", verdict: "No connection" },
+};
+
+export const STATUSES = {
+  ok: "Good",
+  gap: "No signal",
+  no_face: "No face",
+  detached: "Sensor detached",
+  flat: "Flat signal",
+  clipped: "Clipped",
+  out_of_range: "Out of range",
+  movement: "Movement",
+  calibrating: "Calibrating",
+  warming_up: "Warming up",
+};
+
+const KINDS = {
+  eda: "Skin conductance",
+  pupil: "Pupil size",
+  ecg: "ECG",
+  emg: "EMG",
+  ppg: "Pulse",
+  resp: "Breathing",
+  face: "Action units",
+  blendshape: "Blendshapes",
+  acc: "Movement",
+  temp: "Temperature",
+  hr: "Heart rate",
+};
+
+export function signalName(key) {
+  const [kind, ...site] = key.split("_");
+  return [KINDS[kind] ?? kind, ...site].join(" ");
+}
+
+export function clock(seconds) {
+  if (seconds === null) return "Before the start";
+  const whole = Math.round(Math.abs(seconds));
+  const two = (number) => String(Math.floor(number)).padStart(2, "0");
+  const lead = whole < 3600 ? Math.floor(whole / 60) : `${Math.floor(whole / 3600)}:${two((whole / 60) % 60)}`;
+  return `${seconds < 0 ? "−" : ""}${lead}:${two(whole % 60)}`;
+}
