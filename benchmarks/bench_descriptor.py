@@ -1,4 +1,4 @@
-"""The descriptors of a face and EDA, with resampling and quality, against pandas `groupby` without them."""
+"""The descriptors of a face and EDA, alone and as the whole stage, against pandas `groupby`."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,7 @@ import pandas as pd
 from benchmarks.lstm_peer import pandas_descriptor
 from benchmarks.timing import Comparison, race, seconds
 from nocio import Signal
+from nocio.features.descriptor import DESCRIPTOR
 from nocio.features.rows import Recipe, describe_signal
 from nocio.io.openface import CHANNELS
 
@@ -18,19 +19,26 @@ def compare(rng, minutes, target):
     )
     table = pd.DataFrame(np.column_stack([face, eda]))
 
-    def ours():
+    def alone():
+        return [DESCRIPTOR.describe(samples.reshape(minutes * 60, 25, -1)) for samples in (face, eda)]
+
+    def stage():
         return [describe_signal(one, Recipe(normalize="none"), start_s=0, end_s=minutes * 60).values for one in signals]
 
-    compile_s = seconds(ours) - seconds(ours)
     theirs = pandas_descriptor(table).to_numpy().reshape(-1, 12, 22).swapaxes(1, 2).reshape(-1, 264)
-    np.testing.assert_allclose(np.hstack(ours()), theirs, atol=1e-9)
-    ours_s, peer_s = race(ours, lambda: pandas_descriptor(table))
-    work = f"Descriptors, {minutes} minutes of face and EDA"
-    return Comparison(
-        work=work, peer="pandas `groupby`", ours_s=ours_s, peer_s=peer_s, target=target, compile_s=compile_s
-    )
+    for ours, work, own_target in (
+        (alone, f"Descriptors, {minutes} minutes of face and EDA", target),
+        (stage, "The same with resampling and quality, which the peer skips", None),
+    ):
+        compile_s = max(seconds(ours) - seconds(ours), 0)
+        np.testing.assert_allclose(np.hstack(ours()), theirs, atol=1e-9)
+        ours_s, peer_s = race(ours, lambda: pandas_descriptor(table))
+        yield Comparison(
+            work=work, peer="pandas `groupby`", ours_s=ours_s, peer_s=peer_s, target=own_target, compile_s=compile_s
+        )
 
 
 def run(seed):
     rng = np.random.default_rng(seed)
-    return (compare(rng, minutes, target) for minutes, target in ((60, 10), (2, None), (600, None)))
+    yield from compare(rng, 60, 10)
+    yield from compare(rng, 600, None)

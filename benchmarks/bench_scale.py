@@ -1,4 +1,4 @@
-"""Each command on a simulated input, against ten runs on a tenth of it. A speed-up of 0.83× is twelve times the time."""
+"""Each command on a simulated input, against ten runs on a tenth of it. 0.83× is twelve times the time."""
 
 import sys
 import tempfile

@@ -6,45 +6,53 @@ import numba
 import numpy as np
 
 from nocio.features.sets import FeatureSet
+from nocio.signals.resample import GRID_HZ
 
 _ORDERS = ("", "d1_", "d2_")
 
+# The first, lowest and highest value, and the sums of the steps from the first and of their squares. Summing
+# steps, not values, keeps a high level from costing the SD its digits.
+_Tally = tuple[float, float, float, float, float]
 
-@numba.njit(cache=True, nogil=True)
+
+@numba.njit(inline="always")
+def _begin(value: float) -> _Tally:
+    return value, value, value, 0.0, 0.0
+
+
+@numba.njit(inline="always")
+def _add(tally: _Tally, value: float) -> _Tally:
+    first, low, high, steps, squares = tally
+    step = value - first
+    return first, value if value < low else low, value if value > high else high, steps + step, squares + step * step
+
+
+@numba.njit(inline="always")
+def _finish(tally: _Tally, count: int, row: np.ndarray, at: int) -> None:
+    first, row[at], row[at + 1], steps, squares = tally
+    step = steps / count
+    row[at + 2], row[at + 3] = first + step, np.sqrt(max(squares / count - step * step, 0.0))
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"nnan", "nsz", "contract"})
 def _four_statistics(samples: np.ndarray) -> np.ndarray:
-    seconds, slots, channels = samples.shape
-    rows = np.empty((seconds, channels, 3, 4))
-    # Channels are the innermost loop, so that a face's 21 are worked on side by side.
-    trace = np.empty((slots, channels))
-    low, high, mean, squares = np.empty(channels), np.empty(channels), np.empty(channels), np.empty(channels)
-    for second in range(seconds):
-        for slot in range(slots):
-            for channel in range(channels):
-                trace[slot, channel] = samples[second, slot, channel]
-        for order in range(3):
-            count = slots - order
-            for channel in range(channels):
-                low[channel], high[channel], mean[channel], squares[channel] = np.inf, -np.inf, 0.0, 0.0
-            for slot in range(count):
-                for channel in range(channels):
-                    value = trace[slot, channel]
-                    low[channel] = value if value < low[channel] else low[channel]
-                    high[channel] = value if value > high[channel] else high[channel]
-                    mean[channel] += value
-            for channel in range(channels):
-                mean[channel] /= count
-            for slot in range(count):
-                for channel in range(channels):
-                    squares[channel] += (trace[slot, channel] - mean[channel]) ** 2
-            for slot in range(count - 1):
-                for channel in range(channels):
-                    trace[slot, channel] = trace[slot + 1, channel] - trace[slot, channel]
-            for channel in range(channels):
-                rows[second, channel, order, 0] = low[channel]
-                rows[second, channel, order, 1] = high[channel]
-                rows[second, channel, order, 2] = mean[channel]
-                rows[second, channel, order, 3] = np.sqrt(squares[channel] / count)
-    return rows.reshape(seconds, channels * 12)
+    """One pass over each second, with all three tallies in registers."""
+    rows = np.empty((len(samples), samples.shape[2] * 12))
+    for second in range(len(samples)):
+        block, row = samples[second], rows[second]
+        for channel in range(block.shape[1]):
+            first, middle, value = block[0, channel], block[1, channel], block[2, channel]
+            slope = value - middle
+            values, slopes = _add(_add(_begin(first), middle), value), _add(_begin(middle - first), slope)
+            bends = _begin(slope - (middle - first))
+            for slot in range(3, GRID_HZ):
+                step = block[slot, channel] - value
+                value, slope, bend = block[slot, channel], step, step - slope
+                values, slopes, bends = _add(values, value), _add(slopes, slope), _add(bends, bend)
+            _finish(values, GRID_HZ, row, 12 * channel)
+            _finish(slopes, GRID_HZ - 1, row, 12 * channel + 4)
+            _finish(bends, GRID_HZ - 2, row, 12 * channel + 8)
+    return rows
 
 
 def _spread(x: np.ndarray, percent: float) -> np.ndarray:

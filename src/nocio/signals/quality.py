@@ -60,7 +60,7 @@ class Judge:
     ) -> np.ndarray:
         """The status of each second in `grid`, given the raw samples and the count of slots it lacked."""
         bounds = np.searchsorted(times_s, first_s + np.arange(len(grid) + 1) - SLACK_S)
-        level = values[:, 0] if values.shape[1] == 1 else values.sum(axis=1)
+        level = values[:, 0] if values.shape[1] == 1 else _sums(values)
         low, high, steady_s, pinned, negative, positive_s = _survey(level, bounds, self._past, *self._range)
 
         status = np.zeros(len(grid), np.int8)
@@ -129,3 +129,15 @@ def _survey(
                 count += value == past[1] or (value == past[0] and value < 0)
             pinned[second] = count / len(block)
     return low, high, steady_s, pinned, negative, positive_s
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _sums(values: np.ndarray) -> np.ndarray:
+    """Each sample's sum over its channels. NumPy is several times slower on so short an axis."""
+    sums = np.empty(len(values))
+    for sample in range(len(values)):
+        total = 0.0
+        for channel in range(values.shape[1]):
+            total += values[sample, channel]
+        sums[sample] = total
+    return sums

@@ -12,7 +12,7 @@ from nocio.signals.resample import SLACK_S, bridge, reach_s, to_grid
 
 # Slower EMG is already an envelope, and slower ECG has too few samples in a bin for an SD.
 _ENVELOPE_FROM_HZ = {"emg": 200, "ecg": 75}
-_CHUNK_SAMPLES = 1 << 16  # small enough to stay in the processor's cache
+_CHUNK_SAMPLES = 1 << 17  # small enough to stay in the processor's cache
 _LONGEST_CHUNK_S = 3600
 
 T = TypeVar("T", covariant=True)
