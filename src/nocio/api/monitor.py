@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from nocio.api.read import open_study, read, to_any_study
-from nocio.api.simulate import simulate
 from nocio.api.voice import log
 from nocio.core import NocioError, Recording, Source, Study
 from nocio.core.errors import unknown
 from nocio.datasets.marker import is_simulated
+from nocio.datasets.simulator import simulate
 from nocio.io.channels import parse_key
 from nocio.io.options import ReadOptions
 from nocio.io.output import check_free

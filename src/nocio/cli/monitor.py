@@ -15,7 +15,7 @@ Network = Annotated[bool, Option("--network", help="Let LSL reach other machines
 @with_options(READING)
 def monitor(
     model: Annotated[str, Option(metavar="FILE.nocio|NAME", help="A model file, heat-eda or heat-eda-pupil.")],
-    more_names: Annotated[list[str] | None, Argument(metavar="", hidden=True)] = None,
+    more_names: Annotated[list[str] | None, Argument(metavar="NAME", hidden=True)] = None,
     replay: Annotated[Path | None, Option(metavar="PATH", help="A recording or a study to play.")] = None,
     speed: Annotated[str | None, Option(metavar="X|max", help="Of the replay. Default: 1.")] = None,
     lsl: Annotated[

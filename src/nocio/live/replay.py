@@ -31,7 +31,7 @@ class ReplaySeat(Seat):
         delay_s: float = 0,
     ) -> None:
         super().__init__(model, Person(model, ""))
-        self.simulated = simulated
+        self.simulated, self.replay = simulated, True
         self.left_out: list[str] = []
         self._sources, self._speed, self._delay_s = iter(sources), speed, delay_s
         self._signals: dict[Stream, Signal] = {}

@@ -28,7 +28,7 @@ class Seat(ABC):
         due_s: When `step` next has work to do.
     """
 
-    simulated = False
+    simulated = replay = False
 
     def __init__(self, model: TrainedModel, person: Person) -> None:
         self.model, self.person = model, person
@@ -76,6 +76,7 @@ class Seat(ABC):
                 "subject": person.subject,
                 "recording": person.recording,
                 "simulated": self.simulated,
+                "replay": self.replay,
                 "state": state,
                 "current": history.seconds[-1][1] if history.seconds and state == "running" else None,
                 "warnings": self._warnings(),

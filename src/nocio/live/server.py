@@ -38,6 +38,7 @@ _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE
 _MOST_BODY_BYTES = 16_384
 _LOOK_S = 0.005
 _HEARTBEAT_S = 0.5
+_PEOPLE_PER_EVENT = 8  # so that the first event is not long in coming, however many there are
 _NOTE_TIMEOUT_S = 10
 
 _Line = Annotated[str, BeforeValidator(lambda text: " ".join(text.split()) if isinstance(text, str) else text)]
@@ -87,6 +88,7 @@ def _app(seats: Sequence[Seat], saved_to: str | None, *, is_closing: Callable[[]
     about = manifest.model_dump(include={"name", "meaning", "threshold"}) | {
         "signals": list(manifest.signals),
         "reading": manifest.reading,
+        "people": len(seats),
         "saved_to": saved_to,
         "trend_s": TREND_S,
         "trace_s": TRACE_S,
@@ -104,16 +106,15 @@ def _app(seats: Sequence[Seat], saved_to: str | None, *, is_closing: Callable[[]
 
     async def changes() -> AsyncIterator[str]:
         yield f"retry: 500\nevent: model\ndata: {json.dumps(about)}\n\n"
-        seen, beat_s = [(0, "")] * len(seats), 0.0
+        seen, beat_s = dict.fromkeys(range(1, len(seats) + 1), (0, "")), 0.0
         while not is_closing():
-            now_s, people = time.perf_counter(), []
-            for place, seat in enumerate(seats):
-                if seen[place] != (seat.person.history.serial, seat.state(now_s)):
-                    people.append(person := view(place + 1, after=seen[place][0]))
-                    seen[place] = (person["serial"], person["state"])
-            if people or now_s > beat_s:
+            now_s = time.perf_counter()
+            changed = [n for n, seat in enumerate(seats, 1) if seen[n] != (seat.person.history.serial, seat.state(now_s))]
+            for first in range(0, max(len(changed), now_s > beat_s), _PEOPLE_PER_EVENT):
+                people = [view(number, after=seen[number][0]) for number in changed[first : first + _PEOPLE_PER_EVENT]]
+                seen |= {person["id"]: (person["serial"], person["state"]) for person in people}
                 beat_s = now_s + _HEARTBEAT_S
-                yield f"data: {json.dumps(people, separators=(',', ':'))}\n\n"
+                yield f"data: {json.dumps({'sent_s': time.time(), 'people': people}, separators=(',', ':'))}\n\n"
             await asyncio.sleep(_LOOK_S)
 
     @app.exception_handler(RequestValidationError)

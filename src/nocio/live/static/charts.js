@@ -62,7 +62,7 @@ export class Strip {
 
   create(size) {
     const { y, yAxis, line, hooks } = this.options;
-    const times = { size: 20, space: 60, incrs: [5, 10, 15, 30, 60, 120], values: (_, ticks) => ticks.map(clock) };
+    const times = { size: 24, gap: 9, space: 60, incrs: [5, 10, 15, 30, 60, 120], values: (_, ticks) => ticks.map(clock) };
     const layout = {
       ...size,
       padding: [8, 14, 0, 0],
@@ -78,8 +78,9 @@ export class Strip {
 }
 
 export function traceStrip(element, keepS) {
+  const ends = (_plot, _axis, low, high) => [low, high];
   const labels = (_, ticks) => ticks.map((tick) => String(Number(tick.toPrecision(4))));
-  return new Strip(element, keepS, { y: {}, yAxis: { space: 20, values: labels }, line: { stroke: "#c9d6e2", width: 1.5 } });
+  return new Strip(element, keepS, { y: {}, yAxis: { splits: ends, values: labels }, line: { stroke: "#c9d6e2", width: 1.5 } });
 }
 
 /** The estimate on its whole scale, with the threshold, and what `marks` gives: episodes and notes. */

@@ -7,21 +7,23 @@ const SILENCE_MS = 2000;
 const COMPACT_FROM = 10;
 const [people, lost, compact, dialog] = ["people", "lost", "compact", "newcomer"].map((id) => document.getElementById(id));
 const cards = new Map();
-let model, events, watchdog;
+let modelJson, events, watchdog;
 
 function connect() {
   events?.close();
   events = new EventSource("api/events");
-  let isFirst = true;
+  let quickestMs;
   events.addEventListener("model", (event) => {
     useModel(event.data);
-    isFirst = true;
+    quickestMs = Infinity;
   });
   events.addEventListener("message", (event) => {
-    const changed = JSON.parse(event.data);
-    if (isFirst) makeCards(changed);
-    isFirst = false;
-    changed.forEach((person) => cards.get(person.id).update(person));
+    const message = JSON.parse(event.data);
+    // Events that queue up on a slow link are old news: the watchdog then starts afresh.
+    const travelMs = Date.now() - 1000 * message.sent_s;
+    quickestMs = Math.min(quickestMs, travelMs);
+    if (travelMs > quickestMs + SILENCE_MS) return events.close();
+    message.people.forEach((person) => cards.get(person.id).update(person));
     setText(lost, "");
     watch();
   });
@@ -43,18 +45,13 @@ function disconnected() {
 }
 
 function useModel(json) {
-  if (json === model?.json) return;
-  model = { ...JSON.parse(json), json };
-  cards.clear();
+  // After a mere break in the connection the cards stay, with any note that is being typed.
+  if (json === modelJson) return;
+  const model = JSON.parse((modelJson = json));
   setText(document.getElementById("reading"), model.reading);
   setText(document.getElementById("saving"), model.saved_to ? `Saving to ${model.saved_to}` : "Not saved to a file (no --out)");
-}
-
-/** After a mere break in the connection the cards stay, with any note that is being typed. */
-function makeCards(everyone) {
-  if (cards.size === everyone.length) return;
   cards.clear();
-  for (const { id } of everyone) cards.set(id, new Card(id, model, { onNewPerson }));
+  for (let id = 1; id <= model.people; id++) cards.set(id, new Card(id, model, { onNewPerson }));
   people.replaceChildren(...[...cards.values()].map((card) => card.element));
   setCompact(cards.size >= COMPACT_FROM);
 }

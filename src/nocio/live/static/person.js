@@ -32,7 +32,7 @@ export class Card {
     this.trend = trendStrip(this.part(".trend .chart"), model, this.meaning.format, () => this.person);
     this.signals = Object.fromEntries(model.signals.map((key) => [key, this.addSignal(key)]));
     setText(this.part(".meaning"), this.meaning.name);
-    const threshold = model.threshold === null ? "" : ` · dashed: episodes start at ${this.meaning.format(model.threshold)}`;
+    const threshold = model.threshold === null ? "" : ` · dashed: episodes from ${this.meaning.format(model.threshold)}`;
     setText(this.part(".trend figcaption"), `Trend${threshold}`);
     this.part(".new").addEventListener("click", () => onNewPerson(this));
     this.part("form").addEventListener("submit", (event) => {
@@ -95,7 +95,8 @@ export class Card {
     this.element.dataset.state = state;
     this.element.dataset.time = current?.time_s ?? "";
     this.element.classList.toggle("alarm", Boolean(current?.alarm));
-    setText(this.part(".state"), STATES[state].badge);
+    this.element.classList.toggle("estimated", hasValue);
+    setText(this.part(".state"), state === "running" && this.person.replay ? "▶ Replay" : STATES[state].badge);
     setText(this.part(".estimate"), hasValue ? this.meaning.format(current.estimate) : "–");
     let verdict = current ? STATUSES[current.status] : STATES[state].verdict;
     if (hasValue) verdict = current.alarm ? "▲ Episode" : `at ${clock(current.time_s)}`;

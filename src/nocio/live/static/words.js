@@ -6,7 +6,7 @@ export const MEANINGS = {
     format: (value) => `${Math.round(value * 100)}%`,
   },
   intensity: {
-    name: "Estimated pain level, on a scale of 0 to 1",
+    name: "Estimated pain level, 0 to 1",
     format: (value) => value.toFixed(2),
   },
 };
