@@ -7,10 +7,9 @@ import numpy as np
 from nocio.core import Signal
 from nocio.core.status import Status
 from nocio.features.rows import Rows
-from nocio.signals.seconds import SecondStage, Stream
+from nocio.signals.seconds import SecondStage, Stream, feed
 
 COLUMNS = ("pspi_without_au43", "pspi_without_au43_max")
-_STEP_S = 600
 
 
 def pspi(frames: np.ndarray, channels: Sequence[str]) -> np.ndarray:
@@ -21,11 +20,8 @@ def pspi(frames: np.ndarray, channels: Sequence[str]) -> np.ndarray:
 
 def pspi_rows(face: Signal, *, start_s: int, end_s: int) -> Rows:
     """The mean and the highest score in each second; NaN where there is no face."""
-    stage, parts = SecondStage(Stream.of(face), start_s=start_s), [Rows.absent(0, len(COLUMNS))]
-    for first_s in range(start_s, end_s, _STEP_S):
-        last_s = min(first_s + _STEP_S, end_s)
-        stage.push(*face.between(first_s, last_s))
-        frames, status = stage.advance(last_s)
+    parts = []
+    for frames, status in feed(SecondStage(Stream.of(face), start_s=start_s), face, start_s=start_s, end_s=end_s):
         scores = np.where((status == Status.OK)[:, None], pspi(frames, face.channels), np.nan)
         mean = scores.mean(axis=1)
         parts.append(Rows(np.column_stack([mean, scores.max(axis=1)]), status, mean))

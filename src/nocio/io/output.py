@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_SUFFIXES = (".csv", ".parquet")
+_CELLS_IN_GROUP = 10_000_000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -80,7 +81,7 @@ def from_text(cell: object) -> object:
 def write_table(table: "pd.DataFrame", path: Path) -> None:
     """Write CSV or Parquet, by the path's ending. Use it inside `atomic_file` or `atomic_folder`."""
     if path.suffix.lower() == ".parquet":
-        table.to_parquet(path, index=False)
+        _write_parquet(table, path)
         return
     texts = table.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"])
     safe = table.assign(**{name: texts[name].astype("category").map(as_text, na_action="ignore") for name in texts})
@@ -90,6 +91,18 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 def save_table(table: "pd.DataFrame", path: Path, *, force: bool) -> None:
     with atomic_file(path, force=force) as scratch:
         write_table(table, scratch)
+
+
+def _write_parquet(table: "pd.DataFrame", path: Path) -> None:
+    """A group of rows at a time, as Arrow copies what it is given."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    schema = pa.Schema.from_pandas(table, preserve_index=False)
+    step = max(_CELLS_IN_GROUP // len(schema), 1)
+    with ParquetWriter(path, schema) as writer:
+        for first in range(0, len(table), step):
+            writer.write_table(pa.Table.from_pandas(table.iloc[first : first + step], schema, preserve_index=False))
 
 
 def _nearest_existing(path: Path) -> Path:

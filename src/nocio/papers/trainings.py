@@ -28,6 +28,7 @@ class Job(NamedTuple):
         kind: Jobs of one kind take about the same time for each round and example. One of each is probed.
         examples: How many it learns from.
         rounds: Its epochs, trees or iterations.
+        program: Tells jobs of one kind apart that compile different code.
     """
 
     key: str
@@ -35,6 +36,7 @@ class Job(NamedTuple):
     kind: Hashable
     examples: int
     rounds: int
+    program: Hashable = None
 
 
 @dataclass(frozen=True)
@@ -100,13 +102,14 @@ class Trainings(Generic[T]):
             self.train(self.shared, probe.item, rounds)
             return time.perf_counter() - start_s
 
-        timed_s(1)  # this compiles what the real job will use
+        cold_s = timed_s(1)  # this compiles what the real job will use
         rounds, first_s, extra_s = 1, timed_s(1), 0.0
         while extra_s < max(_PROBE_S, first_s / 2) and rounds < probe.rounds:
             rounds = min(4 * rounds, probe.rounds)
             extra_s = max(timed_s(rounds) - first_s, 0)
         round_s = extra_s / max(rounds - 1, 1)
-        return sum((first_s + (job.rounds - 1) * round_s) * job.examples / max(probe.examples, 1) for job in jobs)
+        work_s = sum((first_s + (job.rounds - 1) * round_s) * job.examples / max(probe.examples, 1) for job in jobs)
+        return work_s + max(cold_s - first_s, 0) * (len({job.program for job in jobs}) - 1)
 
 
 def in_words(duration_s: float) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from nocio.papers.catalogue import Reproduction
 from nocio.papers.othman2023.data_sets import LEAKING, WINDOWS_FIRST
 from nocio.papers.othman2023.published import CLASSIFIERS, REGRESSORS, TRIVIAL
+from nocio.papers.othman2023.run import FEWEST_FOR_A_TEST
 from nocio.report.page import PALETTE, Figure, number, render
 
 _COLOURS = dict(zip(CLASSIFIERS + REGRESSORS, (PALETTE[n] for n in (5, 0, 6, 4, 1, 3)), strict=True))
@@ -44,6 +45,7 @@ def page(result: Reproduction) -> str:
         orders={signal: _by_order(own) for signal, own in reduced.groupby("signal", sort=False)},
         tests={name: [_test(row) for row in own.itertuples()] for name, own in tests.groupby("dataset", sort=False)},
         significant=(tests["q"] < _SIGNIFICANT).groupby(tests["dataset"]).sum().to_dict(),
+        too_few=tests["people"].max() < FEWEST_FOR_A_TEST,
         split=tables["split"].groupby("split")["subject"].agg(", ".join).to_dict(),
     )
 

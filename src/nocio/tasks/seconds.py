@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 
 from nocio.core import Examples, NocioError, Recording, Settings, Signal, Study
 from nocio.core.status import Status
@@ -88,7 +89,7 @@ def prepare(study: Study, settings: Settings, workers: Workers) -> Prepared:
 
     streams = {key: stream for seen in contents.recordings for key, stream in seen.streams.items()}
     columns = {key: FEATURE_SETS[str(settings.features)].columns(streams[key]) for key in contents.keys}
-    rows = _stack(described, {key: len(names) for key, names in columns.items()})
+    rows = stack(described, {key: len(names) for key, names in columns.items()})
     examples = Examples(
         rows={key: own.values for key, own in rows.items()},
         valid={key: own.status == Status.OK for key, own in rows.items()},
@@ -132,12 +133,12 @@ def _meta(subject: str, name: str, part: Described, length: int) -> pd.DataFrame
     return pd.DataFrame({"subject": subject, "recording": name, "time_s": times_s, "whole": whole})
 
 
-def _stack(described: list[Described], widths: dict[str, int]) -> dict[str, Rows]:
+def stack(described: list[Described], widths: dict[str, int], dtype: DTypeLike = np.float32) -> dict[str, Rows]:
     """All rows, end to end. Each part is emptied as it is copied, so that memory holds them once."""
     starts = np.cumsum([0, *(len(part.times_s) for part in described)])
     total = starts[-1]
     whole = {
-        key: Rows(aligned_zeros(total, width), np.empty(total, np.int8), np.empty(total))
+        key: Rows(aligned_zeros(total, width, dtype), np.empty(total, np.int8), np.empty(total))
         for key, width in widths.items()
     }
     for part, start, stop in zip(described, starts, starts[1:], strict=False):
@@ -149,7 +150,7 @@ def _stack(described: list[Described], widths: dict[str, int]) -> dict[str, Rows
     return whole
 
 
-def aligned_zeros(rows: int, width: int) -> np.ndarray:
-    spare = np.zeros(rows * width + _ALIGNMENT, np.float32)
+def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> np.ndarray:
+    spare = np.zeros(rows * width + _ALIGNMENT, dtype)
     skip = -spare.ctypes.data % _ALIGNMENT // spare.itemsize
     return spare[skip : skip + rows * width].reshape(rows, width)

@@ -18,15 +18,19 @@ Tabulate = Callable[[Study, Settings, Workers], tuple[pd.DataFrame, Contents]]
 def by_second(study: Study, settings: Settings, workers: Workers) -> tuple[pd.DataFrame, Contents]:
     """A row per second, with each signal's quality and features."""
     contents, described = seconds.read_rows(study, seconds.resolved(settings), workers)
-    tables = []
-    for seen, part in zip(contents.recordings, described, strict=True):
-        pieces = [pd.DataFrame({"subject": seen.subject, "recording": seen.name, "time_s": part.times_s})]
-        for key, rows in part.rows.items():
-            pieces.append(pd.DataFrame({f"quality_{key}": STATUS_NAMES[rows.status]}))
-            names = FEATURE_SETS[str(settings.features)].columns(seen.streams[key])
-            pieces.append(pd.DataFrame(rows.values, columns=list(names)))
-        tables.append(pd.concat(pieces, axis=1))
-    return pd.concat(tables, ignore_index=True), contents
+    whose = [
+        pd.DataFrame({"subject": seen.subject, "recording": seen.name, "time_s": part.times_s})
+        for seen, part in zip(contents.recordings, described, strict=True)
+    ]
+    streams = {key: stream for seen in contents.recordings for key, stream in seen.streams.items()}
+    names = {key: FEATURE_SETS[str(settings.features)].columns(stream) for key, stream in streams.items()}
+    dtype = next(iter(described[0].rows.values())).values.dtype
+    pieces = [pd.concat(whose, ignore_index=True)]
+    # A large study's rows fit in memory once, and no more.
+    for key, rows in seconds.stack(described, {key: len(own) for key, own in names.items()}, dtype).items():
+        pieces.append(pd.DataFrame({f"quality_{key}": STATUS_NAMES[rows.status]}))
+        pieces.append(pd.DataFrame(rows.values, columns=list(names[key]), copy=False))
+    return pd.concat(pieces, axis=1), contents
 
 
 # Each is given its own name as `settings.features`.

@@ -11,6 +11,7 @@ from nocio.core import Examples
 from nocio.core.workers import Workers
 from nocio.io.cache import key_of
 from nocio.models.base import Learner, likeliest_class
+from nocio.models.batches import best_run
 from nocio.models.forest import Forest
 from nocio.models.fusion import mean_score
 from nocio.models.lstm import Lstm
@@ -105,6 +106,7 @@ def _jobs(
                 contents[id(rows)] = key_of(key, rows, examples.valid[key])
         rows_key = [contents[id(rows)] for rows in examples.rows.values()]
         labels = (examples.ends, examples.y, examples.intensities, examples.length, one.data.spliced)
+        run = best_run(examples)
         for people in folds:
             parts = _parts(examples, people)
             causes = key_of(rows_key, labels, parts, one.learner(_GUIDE, one.trees), seed)
@@ -112,10 +114,11 @@ def _jobs(
                 rounds = one.trees if model in _FORESTS else one.epochs
                 # A classifying forest is one forest for each class of pain.
                 size = len(parts[0]) * (len(examples.intensities) - 1 if model == _GUIDE else 1)
+                program = None if model in _FORESTS else (one.lstm, run, model in REGRESSORS or examples.intensities)
                 for key in examples.keys:
                     cell = _Cell(number, people, model, key)
                     name = key_of(causes, model, key, one.learner(model, rounds))
-                    jobs[cell] = Job(name, (cell, None), (model in _FORESTS, key), size, rounds)
+                    jobs[cell] = Job(name, (cell, None), (model in _FORESTS, key), size, rounds, program)
     return jobs
 
 

@@ -23,7 +23,7 @@ _QUICK_CUTS = (
     f"{QUICK_EPOCHS} epochs in place of {EPOCHS:,}, and {QUICK_TREES} trees in place of {TREES}.",
     f"A learning rate of {QUICK_LEARNING_RATE} in place of the paper's 1e-4 to 1e-6, to match the fewer epochs.",
 )
-_FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
+FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
 
 
 def run(study: Study, settings: Settings, workers: Workers, *, quick: bool) -> Reproduction:
@@ -104,8 +104,8 @@ def _notes(prepared: Prepared, skipped: dict[str, str], *, tested: int) -> tuple
         notes.append(f"There is only one signal ({', '.join(signals)}), so there is no decision fusion.")
     if "face" not in signals:
         notes.append(f"Without a face, the split and the sample weights come from {' and '.join(signals)}.")
-    if tested < _FEWEST_FOR_A_TEST:
-        notes.append(f"With {tested} tested, there are too few people for a paired test. --cv 5 tests everyone.")
+    if tested < FEWEST_FOR_A_TEST:
+        notes.append(f"Paired tests need {FEWEST_FOR_A_TEST} test people or more, not {tested}. --cv 5 tests everyone.")
     return tuple(notes)
 
 

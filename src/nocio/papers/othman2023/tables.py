@@ -12,7 +12,7 @@ from nocio.papers.othman2023 import published
 from nocio.papers.othman2023.data_sets import DataSet
 from nocio.papers.othman2023.grid import Answer, Experiment
 from nocio.papers.othman2023.published import CLASSIFIERS, FUSED, REGRESSORS, TRIVIAL
-from nocio.scoring.metrics import BY_SECOND, Metric
+from nocio.scoring.metrics import BY_SECOND, Metric, Scored, ratio
 from nocio.scoring.statistics import mean_and_sd, paired, per_person
 from nocio.tasks.subsets import SUBSETS
 
@@ -74,6 +74,7 @@ def pooled(experiment: Experiment, answers: Answers, people: pd.DataFrame) -> pd
         for name, metric in METRICS.items():
             printed = published.FIGURES[name] if as_in_paper or signal != FUSED else {}
             row |= {name: metric(answer.scored), f"published_{name}": printed.get((data.name, model, signal), np.nan)}
+        row["chance_micro_f1_percent"] = 100 * _chance_micro_f1(answer.scored)
         row["icc_per_person_mean"], row["icc_per_person_sd"] = mean_and_sd(icc[model, signal])
         rows.append(row | {"answered": answer.answered})
     return pd.DataFrame(rows)
@@ -103,6 +104,13 @@ def _claims(signals: list[str]) -> Iterator[tuple[tuple[str, str], tuple[str, st
                 yield (models[1], FUSED), (models[1], signal), metric
     for signal in signals:
         yield (REGRESSORS[1], signal), (CLASSIFIERS[1], signal), "icc"
+
+
+def _chance_micro_f1(scored: Scored) -> float:
+    """What the same answers would score on average in a random order."""
+    classes = max(scored.y.max(), scored.predicted.max()) + 1
+    true, given = (np.bincount(own, minlength=classes)[1:] for own in (scored.y, scored.predicted))
+    return ratio(2 * (true @ given) / len(scored.y), true.sum() + given.sum())
 
 
 def _architecture(experiment: Experiment, model: str) -> str:
