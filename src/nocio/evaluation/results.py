@@ -132,4 +132,6 @@ def _figures(answers: Answers, metrics: dict[str, Metric]) -> dict[str, Any]:
         figures["episodes"] = timeline.score(answers.estimate >= answers.threshold)
     if any(answers.details):
         figures["folds"] = answers.details
+    if chosen := [fold["chosen"] for fold in answers.details if "chosen" in fold]:
+        figures["share_chosen"] = pd.DataFrame(chosen).mean().sort_values(ascending=False, kind="stable").to_dict()
     return figures

@@ -1,5 +1,6 @@
 """Any scikit-learn estimator as a learner. It is saved as ONNX, which runs no code when it is loaded."""
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -127,6 +128,8 @@ def _to_onnx(estimator: Any, columns: int) -> bytes:
     signature = [("x", skl2onnx.common.data_types.FloatTensorType([None, columns]))]
     options = {"zipmap": False} if is_classifier(estimator) else None
     try:
-        return skl2onnx.to_onnx(estimator, initial_types=signature, options=options).SerializeToString()
+        # The converter for SVMs reads attributes that scikit-learn has deprecated.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return skl2onnx.to_onnx(estimator, initial_types=signature, options=options).SerializeToString()
     except Exception as error:  # the converters share no error type
         raise NocioError(f"{refusal}: it has no ONNX form ({str(error).splitlines()[0]}).") from error

@@ -14,7 +14,7 @@ from nocio.models.network import Shape, Weights, filled, glorot, orthogonal
 
 # Some features have tails so long that one trial would swamp its batch.
 LARGEST_INPUT = 5.0
-EPSILON = 1e-3
+_EPSILON = 1e-3
 
 Output = tuple[jax.Array, Weights]
 
@@ -47,7 +47,7 @@ class Cnn:
 
 @dataclass(frozen=True, kw_only=True)
 class Lstm:
-    """Equations 3 to 8 on `stride` features at a time. All hidden states go to a dense layer, and that to the output."""
+    """Equations 3 to 8 on `stride` features at a time. All hidden states go to a dense layer, then the output."""
 
     name: ClassVar[str] = "trial-lstm"
     units: int = 8
@@ -143,18 +143,16 @@ class Dnn:
                 variance = jnp.square(hidden - mean[:, None]) @ shares
                 for (name, old), new in zip(known.items(), (mean, variance), strict=True):
                     statistics[name] = old + pace * (new - old)
-            gain = weights[f"gain{depth}"] * jax.lax.rsqrt(variance + EPSILON)
+            gain = weights[f"gain{depth}"] * jax.lax.rsqrt(variance + _EPSILON)
             hidden = jax.nn.relu((hidden - mean[:, None]) * gain[:, None] + weights[f"shift{depth}"][:, None])
             if key is not None:
-                hidden *= _kept(jax.random.fold_in(key, depth), hidden.shape, 1 - self.dropout)
+                kept = 1.0 - self.dropout
+                hidden *= jax.random.bernoulli(jax.random.fold_in(key, depth), kept, hidden.shape) / kept
         return _dense(weights, "output", hidden)[..., None], statistics
 
 
-def _kept(key: jax.Array, size: tuple[int, ...], share: float) -> jax.Array:
-    return jax.random.bernoulli(key, share, size) / share
-
-
 def _sigmoid(x: jax.Array) -> jax.Array:
+    """The logistic function, by way of tanh."""
     return 0.5 + 0.5 * jnp.tanh(0.5 * x)
 
 

@@ -87,7 +87,7 @@ def collect(study: Study, settings: Settings, workers: Workers, *, labelled: boo
     settings = _resolved(settings)
     if study.table is None:
         # These change no description, and would only split the cache.
-        bare = settings.but(normalize="none", baseline_s=Settings().baseline_s, similarity=False, label="level")
+        bare = settings.but(normalize="none", baseline_s=0, similarity=False, label="level")
         contents, found = read_study(study, bare, partial(describe, precut=study.precut, labelled=labelled), workers)
         names = TRIAL_SETS[str(settings.features)].names
         columns = {key: names(key) for key in contents.keys if names(key)}
@@ -186,6 +186,6 @@ def _by_content(trials: Trials) -> Trials:
 
 def _faults(trials: Trials) -> Iterable[str]:
     for key, status in trials.status.items():
-        for fault, word in ((Status.FLAT, "flat"), (Status.GAP, "missing or NaN")):
+        for fault, word in ((Status.FLAT, "flat"), (Status.GAP, "NaN, missing or unusable")):
             if (status == fault).any():
                 yield f"{key} is {word} in {trials.named(status == fault)}."

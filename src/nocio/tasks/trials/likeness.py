@@ -70,7 +70,7 @@ def _compared(window_s: float, session: _Session) -> dict[str, np.ndarray]:
             for number, (source, onset_s) in enumerate(zip(session.sources, session.onsets_s, strict=True))
             if key in loaded[source.name]
         }
-        template = {key: biovid.template(cut(*own[number]) for number in np.flatnonzero(members))}
+        template = {key: biovid.template(cut(*own[number]) for number in np.flatnonzero(members).tolist())}
         found[key] = np.full((len(members), len(names)), np.nan)
         for number, (signal, start_s, end_s) in own.items():
             found[key][number] = list(biovid.similarity({key: signal}, start_s, end_s, template).values())

@@ -1,0 +1,66 @@
+"""Which trials, channels and classes each of the paper's experiments learns from."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from nocio.core import NocioError, Settings, Study
+from nocio.core.workers import Workers
+from nocio.tasks.prepared import Prepared
+from nocio.tasks.reading import check_signals
+from nocio.tasks.trials.calibration import normalized
+from nocio.tasks.trials.collection import Trials
+from nocio.tasks.trials.likeness import compared_with
+from nocio.tasks.trials.task import calibrated, labelled, to_learn_from
+
+ANY_PAIN, EVERY_LEVEL, ALL_CHANNELS = "NP vs all", "every level", "all"
+WITHOUT, SAFE, LEAKING = "without", "safe templates", "leaking templates"
+
+
+class Experiment(NamedTuple):
+    contrast: str = ANY_PAIN
+    channels: str = ALL_CHANNELS
+    similarity: str = WITHOUT
+
+
+def prepare_all(study: Study, settings: Settings, workers: Workers) -> dict[Experiment, Prepared]:
+    """Every contrast on all channels and on each alone; and pain against none with the similarity features."""
+    trials = to_learn_from(study, settings, workers)
+    check_signals(list(trials.values), settings)
+    contrasts, plain = _contrasts(trials), normalized(trials)
+    found = {}
+    for contrast, classes in contrasts.items():
+        found[Experiment(contrast)] = together = _with_classes(plain, classes)
+        for key in together.examples.keys if together.examples.keys[1:] else ():
+            if together.examples.usable(key).mean() >= 0.5:
+                found[Experiment(contrast, key)] = replace(together, examples=together.examples.only([key]))
+    for name, variant in _with_similarity(trials, workers).items():
+        if variant.columns != plain.columns:
+            found[Experiment(similarity=name)] = _with_classes(variant, contrasts[ANY_PAIN])
+    return found
+
+
+def _contrasts(trials: Trials) -> dict[str, tuple[str, ...]]:
+    """Each contrast's `Settings.classes`, for the levels that the study has."""
+    events = trials.meta["event"][~trials.meta["rest"]]
+    levels = [f"{level:g}" for level in np.unique(trials.contents.events["level"].iloc[events])]
+    if not levels or not trials.meta["rest"].any():
+        raise NocioError(f"The paper tells trials with pain from trials without, and {trials.study.name} lacks either.")
+    any_pain: dict[str, tuple[str, ...]] = {ANY_PAIN: ("0", "+".join(levels))}
+    if len(levels) == 1:
+        return any_pain
+    return {f"NP vs L{level}": ("0", level) for level in levels} | any_pain | {EVERY_LEVEL: ("0", *levels)}
+
+
+def _with_similarity(trials: Trials, workers: Workers) -> dict[str, Trials]:
+    asked = trials.settings.but(similarity=True)
+    if trials.study.table is not None:
+        return {LEAKING: normalized(to_learn_from(trials.study, asked, workers))}
+    # Here every rest trial is part of the template that it is compared with, and is scored all the same.
+    leaking = normalized(compared_with(trials.meta["rest"].to_numpy(), trials, workers))
+    return {SAFE: calibrated(replace(trials, settings=asked), workers), LEAKING: leaking}
+
+
+def _with_classes(trials: Trials, classes: tuple[str, ...]) -> Prepared:
+    return labelled(replace(trials, settings=trials.settings.but(classes=classes)))

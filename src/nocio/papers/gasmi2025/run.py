@@ -1,0 +1,89 @@
+"""The paper's experiments, under its own split and under one that holds for new people."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from nocio.core import Settings, Study
+from nocio.core.workers import Workers
+from nocio.models.trial_catalogue import EPOCHS
+from nocio.papers.catalogue import Reproduction
+from nocio.papers.gasmi2025.experiments import LEAKING, SAFE, WITHOUT, Experiment, prepare_all
+from nocio.papers.gasmi2025.grid import BY_PERSON, ENSEMBLE, RANDOM, Effort, run_grid
+from nocio.papers.gasmi2025.tables import SWARM_MEAN, tabulate
+from nocio.papers.gasmi2025.tables import TABLES as TABLES
+from nocio.tasks.prepared import Prepared
+
+FULL = Effort(cv=5, epochs=EPOCHS, iterations=50, trees={"forest": 100, "adaboost": 50, "bagging": 10})
+QUICK = Effort(cv=3, epochs=8, iterations=20, trees={"forest": 25, "adaboost": 10, "bagging": 3})
+
+
+def run(study: Study, settings: Settings, workers: Workers, *, quick: bool) -> Reproduction:
+    effort = QUICK if quick else FULL
+    if asked := "cv" in settings.model_fields_set:
+        effort = replace(effort, cv=settings.cv)
+    prepared = prepare_all(study, settings, workers)
+    tables, main = tabulate(run_grid(prepared, effort, workers)), prepared[Experiment()]
+    return Reproduction(
+        settings=main.settings.but(cv=effort.cv, classes=()),
+        contents=main.contents,
+        tables=tables,
+        headline=headline(tables),
+        cuts=_cuts(fewer_folds=not asked) if quick else (),
+        notes=_notes(prepared),
+        facts={"design": _design(main, folds=tables["curves"]["fold"].max())},
+    )
+
+
+def headline(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The accuracy of the ensemble in each contrast, and after the swarm."""
+    ensembles, swarm = tables["ensembles"], tables["swarm"]
+    rows = pd.concat([ensembles[ensembles["model"] == ENSEMBLE], swarm[swarm["model"] == SWARM_MEAN]])
+    names = {WITHOUT: "swarm", SAFE: f"swarm, {SAFE}", LEAKING: f"swarm, {LEAKING}"}
+    columns = {
+        "paper": "accuracy_published",
+        "random (leaks)": f"accuracy_{RANDOM}",
+        "by person": f"accuracy_{BY_PERSON}",
+        "majority": f"majority_{BY_PERSON}",
+    }
+    return pd.DataFrame(
+        {
+            "accuracy of": rows["similarity"].map(names).where(rows["model"] == SWARM_MEAN, "ensemble"),
+            "classes": rows["contrast"],
+            **{
+                title: ["" if pd.isna(share) else f"{100 * share:.2f}%" for share in rows[column]]
+                for title, column in columns.items()
+            },
+        }
+    ).reset_index(drop=True)
+
+
+def _design(prepared: Prepared, *, folds: int) -> str:
+    examples = prepared.examples
+    return (
+        f"{examples.meta['subject'].nunique()} people, {len(examples):,} trials, {sum(examples.widths.values())} "
+        f"features of {', '.join(examples.keys)}; {f'{folds} folds' if folds > 1 else 'one split'} by person"
+    )
+
+
+def _cuts(*, fewer_folds: bool) -> tuple[str, ...]:
+    trees = ", ".join(f"{name} {QUICK.trees[name]} in place of {count}" for name, count in FULL.trees.items())
+    return (
+        f"At most {QUICK.epochs} epochs in place of {FULL.epochs}.",
+        f"{QUICK.iterations} iterations of the swarm in place of {FULL.iterations}.",
+        f"Fewer trees: {trees}.",
+        *([f"{QUICK.cv} folds by person in place of {FULL.cv}."] if fewer_folds else []),
+    )
+
+
+def _notes(prepared: Mapping[Experiment, Prepared]) -> tuple[str, ...]:
+    variants = {experiment.similarity for experiment in prepared}
+    keys = prepared[Experiment()].examples.keys
+    lacking = [key for key in keys if keys[1:] and Experiment(channels=key) not in prepared]
+    notes = [f"{key} is not tested alone, as most trials lack it." for key in lacking]
+    if LEAKING not in variants:
+        notes.append("The study gives no similarity features, so the swarm runs without them only.")
+    elif SAFE not in variants:
+        notes.append("A table has no signals to make safe templates from. Its own similarity columns count as leaking.")
+    return tuple(notes)
