@@ -6,59 +6,49 @@ import numpy as np
 from nocio.features.sets import FeatureSet
 
 SLOPES = 5  # in a second
-NAMES = (*(f"slope{number}" for number in range(1, SLOPES + 1)), "level", "size", "rough", "busy", "rising", "jerky")
-_WIDTH = len(NAMES)
-_LEVEL, _SIZE, _ROUGH, _BUSY, _RISING, _JERKY = range(SLOPES, _WIDTH)
+_TRAITS = ("rough", "jerky", "rising", "steady", "peaked", "sudden", "fading")
+NAMES = (*(f"slope{number}" for number in range(1, SLOPES + 1)), "level", *_TRAITS)
+_WIDTH, _LEVEL = len(NAMES), SLOPES
 _MEMORY_S = 120
-# However large an artifact is, it moves a scale no more than a second this many times the usual would.
-_LARGEST_RATIO = 100.0
+# However large an artifact is, it moves a scale no more than a change this many times the usual would.
+_LARGEST_RATIO = 50.0
+_LARGEST_SLOPE = 150.0
 # A change this small against the level is rounding.
 _LEAST_SCALE = 1e-9
-# Slopes are heavy-tailed. This brings the usual response near 1, and keeps the largest within the networks' range.
-_SLOPE_UNIT = 3.0
 
-_STATE = np.dtype(
-    [(name, float) for name in ("count", "root_change", "mean", "root_spread", "change", *NAMES[_ROUGH:])]
-)
+_MEANS = ("root_change", "level", "root_spread", *_TRAITS[:4], "rise", "quickening", "slowing")
+_STATE = np.dtype([(name, float) for name in ("count", "last_change", "older_change", *_MEANS)])
 
 
 @numba.njit(cache=True, nogil=True)
 def _describe(samples: np.ndarray) -> np.ndarray:
-    """Each second in its own unit. It can't know the step from the second before, so its first slope is a copy."""
+    """Slopes between the means of fifths of a second, and the last mean as the level.
+
+    A second alone can't know the step into it, or any trait: its first slope copies the next, and the traits are 0.
+    """
     seconds, slots, channels = samples.shape
-    rows, step = np.empty((seconds, channels, _WIDTH)), slots // SLOPES
+    rows, step = np.zeros((seconds, channels, _WIDTH)), slots // SLOPES
     for second in range(seconds):
         for channel in range(channels):
-            row, level = rows[second, channel], 0.0
+            level = 0.0
             for part in range(SLOPES):
                 total = 0.0
                 for slot in range(part * step, (part + 1) * step):
                     total += samples[second, slot, channel]
-                row[part], level = (total / step - level) * SLOPES, total / step
-            row[0] = row[1]
-            change, rough = _summary(row)
-            row[_LEVEL], row[_SIZE], row[_ROUGH], row[_BUSY] = level, change, rough, abs(change)
-            row[_RISING], row[_JERKY] = np.sign(change), abs(row[SLOPES - 1] - row[0])
+                rows[second, channel, part], level = (total / step - level) * SLOPES, total / step
+            rows[second, channel, 0], rows[second, channel, _LEVEL] = rows[second, channel, 1], level
     return rows.reshape(seconds, channels * _WIDTH)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
-def _summary(slopes: np.ndarray) -> tuple[float, float]:
-    """The change over a second, and how much its slopes differ from one to the next."""
-    total, rough = slopes[0], 0.0
-    for part in range(1, SLOPES):
-        total += slopes[part]
-        rough += abs(slopes[part] - slopes[part - 1])
-    return total / SLOPES, rough / (SLOPES - 1)
-
-
 class SlowScales:
-    """Scales each channel by its last two minutes or so, so that no feature has a unit.
+    """Scales each channel by its last two minutes or so, so that no feature depends on a unit or an offset.
 
-    The slopes are divided by the usual change in a second, and `level` is the distance from the usual level. The rest
-    say what kind of signal this person has: the `size` of its changes against its level, how `rough` it is within
-    seconds and how `jerky` between them, whether it is always `busy` or moves in bursts, and how often it is `rising`.
-    Usual means the squared mean of square roots, which a few large responses or an artifact hardly move.
+    The slopes are divided by the usual change in a second, and `level` is the distance from the usual level. Usual
+    means the squared mean of square roots, which a few large responses or an artifact hardly move.
+
+    The traits say what kind of signal this person has: how `rough` it is within seconds and how `jerky` between them,
+    how often it is `rising`, whether it keeps a `steady` direction for two seconds, how `peaked` its rises are against
+    the usual change, how `sudden` their start, and how fast they are `fading`.
     """
 
     def __init__(self, width: int) -> None:
@@ -89,38 +79,52 @@ def _scaled(rows: np.ndarray, state: np.ndarray, last_level: np.ndarray, learn: 
                 slopes[0] = (level - before) * SLOPES - slopes[1:].sum()
             if learn:
                 _learn(usual, slopes, level)
-            scale, out = _scale(usual), scaled[second, at : at + _WIDTH]
-            for part in range(SLOPES):
-                out[part] = slopes[part] / (_SLOPE_UNIT * scale)
-            out[_LEVEL] = np.arcsinh((level - usual.mean) / (usual.root_spread**2 + scale))
-            out[_SIZE] = np.log(scale / (abs(usual.mean) + scale) + 1e-5)
-            out[_ROUGH], out[_BUSY], out[_RISING], out[_JERKY] = usual.rough, usual.busy, usual.rising, usual.jerky
+            _write(scaled[second, at : at + _WIDTH], usual, slopes, level)
     return scaled
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _learn(usual: np.record, slopes: np.ndarray, level: float) -> None:
-    change, rough = _summary(slopes)
     usual.count += 1
     share = 1 / min(usual.count, _MEMORY_S)
-    known = usual.root_change > 0
-    largest = _LARGEST_RATIO * usual.root_change**2 if known else np.inf
+    largest = _LARGEST_RATIO * _scale(usual) if usual.root_change > 0 else np.inf
     farthest = _LARGEST_RATIO * usual.root_spread**2 + largest
-    usual.root_change += share * (np.sqrt(min(abs(change), largest)) - usual.root_change)
-    usual.mean += share * min(max(level - usual.mean, -farthest), farthest)
-    usual.root_spread += share * (np.sqrt(min(abs(level - usual.mean), farthest)) - usual.root_spread)
+    change = min(max(slopes.sum() / SLOPES, -largest), largest)
+    usual.root_change += share * (np.sqrt(abs(change)) - usual.root_change)
+    usual.level += share * min(max(level - usual.level, -farthest), farthest)
+    usual.root_spread += share * (np.sqrt(min(abs(level - usual.level), farthest)) - usual.root_spread)
 
-    scale = _scale(usual)
-    usual.rough += share * (np.log(rough / scale + 0.03) - usual.rough)
-    usual.busy += share * (np.log(abs(change) / scale + 0.03) - usual.busy)
+    rough, bend, scale = 0.0, change - usual.last_change, _scale(usual)
+    for part in range(1, SLOPES):
+        rough += abs(slopes[part] - slopes[part - 1]) / (SLOPES - 1)
+    usual.rough += share * (np.log(min(rough / scale, _LARGEST_RATIO) + 0.03) - usual.rough)
+    usual.jerky += share * (np.log(abs(bend) / scale + 0.03) - usual.jerky)
     usual.rising += share * (np.sign(change) - usual.rising)
-    usual.jerky += share * (np.log(abs(change - usual.change) / scale + 0.03) - usual.jerky)
-    usual.change = change
+    usual.steady += share * (np.sign(change * usual.older_change) - usual.steady)
+    usual.rise += share * (max(change, 0.0) ** 2 - usual.rise)
+    usual.quickening += share * (max(bend, 0.0) ** 2 - usual.quickening)
+    usual.slowing += share * (min(bend, 0.0) ** 2 - usual.slowing)
+    usual.older_change, usual.last_change = usual.last_change, change
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _write(row: np.ndarray, usual: np.record, slopes: np.ndarray, level: float) -> None:
+    scale = _scale(usual)
+    for part in range(SLOPES):
+        row[part] = min(max(slopes[part] / scale, -_LARGEST_SLOPE), _LARGEST_SLOPE)
+    distance = (level - usual.level) / (usual.root_spread**2 + scale)
+    rise = np.log(np.sqrt(usual.rise) / scale + 0.1)
+    quickening = np.log(np.sqrt(usual.quickening) / scale + 0.1)
+    slowing = np.log(np.sqrt(usual.slowing) / scale + 0.1)
+    row[_LEVEL] = np.arcsinh(min(max(distance, -_LARGEST_RATIO), _LARGEST_RATIO))
+    traits = (usual.rough, usual.jerky, usual.rising, usual.steady, rise, quickening - rise, slowing - quickening)
+    for number, trait in enumerate(traits):
+        row[_LEVEL + 1 + number] = trait
+
+
+@numba.njit(cache=True, nogil=True)
 def _scale(usual: np.record) -> float:
-    return max(usual.root_change**2, _LEAST_SCALE * abs(usual.mean), 1e-30)
+    return max(usual.root_change**2, _LEAST_SCALE * abs(usual.level), 1e-30)
 
 
 WAVEFORM = FeatureSet(names=NAMES, describe=_describe, normalizer=SlowScales)

@@ -15,7 +15,7 @@ class Runs(NamedTuple):
     """The windows that end at `first`, `first + 1`, and so on. The last run is empty, and pads batches."""
 
     first: np.ndarray  # (runs,)
-    target: np.ndarray  # (runs, run)
+    target: np.ndarray  # (runs, run, ...)
     weight: np.ndarray  # (runs, run); 0 where no example ends
 
 
@@ -42,7 +42,7 @@ def pack(examples: Examples, target: np.ndarray, *, run: int) -> tuple[Runs, int
     first, number, offset = place(examples.ends, run)
     rows = len(next(iter(examples.rows.values())))
     capacity = 1 << max(len(first), rows // run).bit_length()
-    targets, weights = np.zeros((2, capacity, run), np.float32)
+    targets, weights = np.zeros((capacity, run, *target.shape[1:]), np.float32), np.zeros((capacity, run), np.float32)
     targets[number, offset] = target
     weights[number, offset] = 1 if examples.weight is None else examples.weight
     return Runs(np.pad(first, (0, capacity - len(first))), targets, weights), len(first)

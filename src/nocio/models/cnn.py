@@ -1,6 +1,7 @@
 """A small causal convolutional network on the `waveform` features."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import ClassVar
 
 import jax
@@ -11,11 +12,14 @@ from nocio.features.waveform import NAMES, SLOPES
 from nocio.models.network import Shape, Weights, filled
 
 _MOST_TRACES = 4  # a signal with more channels is first mixed down to this many
-_VIEWS = 3
+_FILTERS = 4  # learned filters of each trace, which act before the compression
+_FILTER_TAPS = 6
+_VIEWS = 2 + _FILTERS
 _FINE_TAPS = 4
 # The views and the fine layer together look 8 slopes back, which is into the second row before.
 _FINE_ROWS = 2
 _LEAST_LAYERS = 4
+_LARGEST_SLOW = 4.0  # in SDs; a signal unlike any in training is taken for the nearest that is
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,14 +29,14 @@ class Cnn:
     Every weight has a first axis for the members of an ensemble, whose logits are averaged.
 
     Attributes:
-        filters: The width of the layer on the slopes.
+        shapes: The width of the layer on the slopes.
         units: The width of a tower.
         towers: How many layers on seconds see one signal alone.
         joint: The width of the layers that see all signals.
     """
 
     name: ClassVar[str] = "cnn"
-    filters: int = 8
+    shapes: int = 8
     units: int = 16
     towers: int = 3
     joint: int = 32
@@ -49,8 +53,9 @@ class Cnn:
             channels = width // len(NAMES)
             if channels > _MOST_TRACES:
                 dense(f"mix{signal}", channels, _MOST_TRACES)
-            dense(f"fine{signal}", min(channels, _MOST_TRACES) * _VIEWS * _FINE_TAPS, self.filters)
-            inputs = SLOPES * self.filters + channels * (len(NAMES) - SLOPES) + 1
+            dense(f"filter{signal}", _FILTER_TAPS, _FILTERS)
+            dense(f"fine{signal}", min(channels, _MOST_TRACES) * _VIEWS * _FINE_TAPS, self.shapes)
+            inputs = SLOPES * self.shapes + channels * (len(NAMES) - SLOPES) + 1
             for depth, taps in enumerate(layers[: self.towers]):
                 dense(f"tower{signal}_{depth}", len(taps) * inputs, 2 * self.units)
                 inputs = self.units
@@ -67,20 +72,22 @@ class Cnn:
             # The fine layer would reach out of so short a window, so each gets a run of its own.
             x = jnp.stack([x[:, row : row + run] for row in range(shape.length)], axis=2)
             x = x.reshape(runs * run, shape.length, -1)
-        members = [
-            {name: weight[member] for name, weight in weights.items()} for member in range(len(weights["output"]))
-        ]
-        logits = jnp.stack([self._member(member, x, shape) for member in members]).mean(axis=0)
-        return jnp.moveaxis(logits.reshape(runs, run, -1), -1, 0), {}
+        # From here on, arrays are (features, time, runs), which is the faster order on a CPU.
+        signals = jnp.split(x.T, np.cumsum(shape.widths)[:-1])
+        if len(weights["output"]) == 1:
+            logits = self._member({name: weight[0] for name, weight in weights.items()}, signals, shape)
+        else:
+            logits = jax.vmap(lambda member: self._member(member, signals, shape))(weights).mean(axis=0)
+        return logits.swapaxes(1, 2).reshape(-1, runs, run), {}
 
-    def _member(self, weights: Weights, x: jax.Array, shape: Shape) -> jax.Array:
+    def _member(self, weights: Weights, signals: list[jax.Array], shape: Shape) -> jax.Array:
         layers, towers = _layers(shape.length), []
-        for signal, own in enumerate(jnp.split(x, np.cumsum(shape.widths)[:-1], axis=-1)):
-            hidden = _seconds(weights, signal, own)[:, min(_FINE_ROWS, shape.length - 1) :]
+        for signal, x in enumerate(signals):
+            hidden = _seconds(weights, signal, x)[:, min(_FINE_ROWS, shape.length - 1) :]
             for depth, taps in enumerate(layers[: self.towers]):
                 hidden = _gated(weights, f"tower{signal}_{depth}", hidden, taps)
             towers.append(hidden)
-        hidden = jnp.concatenate(towers, axis=-1)
+        hidden = jnp.concatenate(towers)
         for depth, taps in enumerate(layers[self.towers :]):
             hidden = _gated(weights, f"joint{depth}", hidden, taps)
         return _dense(weights, "output", hidden)
@@ -99,41 +106,46 @@ def _layers(length: int) -> list[tuple[int, ...]]:
 
 def _seconds(weights: Weights, signal: int, x: jax.Array) -> jax.Array:
     """One signal's rows as the shapes found in its slopes, its slow features, and whether it is missing."""
-    runs, rows = x.shape[:2]
-    missing = jnp.isnan(x[..., :1])
-    x = filled(x).reshape(runs, rows, -1, len(NAMES))
-    slopes = x[..., :SLOPES].swapaxes(2, 3).reshape(runs, rows * SLOPES, -1)
+    rows, runs = x.shape[1:]
+    missing = jnp.isnan(x[:1])
+    x = filled(x).reshape(-1, len(NAMES), rows, runs)
+    slopes = x[:, :SLOPES].swapaxes(1, 2).reshape(-1, rows * SLOPES, runs)
     if f"mix{signal}" in weights:
         slopes = _dense(weights, f"mix{signal}", slopes)
-    views = _views(slopes)
-    taps = jnp.concatenate([_late(views, steps) for steps in range(_FINE_TAPS)], axis=-1)
-    shapes = jax.nn.relu(_dense(weights, f"fine{signal}", taps))
-    slow = x[..., SLOPES:].reshape(runs, rows, -1)
-    return jnp.concatenate([shapes.reshape(runs, rows, -1), slow, missing], axis=-1)
+    views = _views(weights, signal, slopes)
+    shapes = jax.nn.relu(_dense(weights, f"fine{signal}", jnp.concatenate(_recent(views, _FINE_TAPS))))
+    shapes = shapes.reshape(-1, rows, SLOPES, runs).swapaxes(1, 2).reshape(-1, rows, runs)
+    slow = x[:, SLOPES:].reshape(-1, rows, runs).clip(-_LARGEST_SLOW, _LARGEST_SLOW)
+    return jnp.concatenate([shapes, slow, missing])
 
 
-def _views(slopes: jax.Array) -> jax.Array:
-    """The slope and its bend, compressed, and the bend against its own recent size, which shows a tiny response."""
-    bend = slopes - _late(slopes, 2)
-    recent = sum(_late(bend, steps) ** 2 for steps in range(4)) / 4
-    views = [
-        0.6 * jnp.arcsinh(slopes / 0.3),
-        0.6 * jnp.arcsinh(bend / 0.15),
-        0.5 * bend * jax.lax.rsqrt(recent + 0.003),
-    ]
-    return jnp.concatenate(views, axis=-1)
+def _views(weights: Weights, signal: int, slopes: jax.Array) -> jax.Array:
+    """The slope and filters of it, compressed, and its bend against its own recent size, which shows tiny responses."""
+    taps = _recent(slopes, _FILTER_TAPS)
+    steps = jnp.stack([slopes, *(2 * (newer - older) for newer, older in pairwise(taps))])
+    filtered = _dense(weights, f"filter{signal}", steps).reshape(-1, *slopes.shape[1:])
+    bend = slopes - taps[2]
+    size = sum(_recent(bend**2, 4)) / 4
+    return jnp.concatenate([_compressed(slopes), _compressed(filtered), 0.5 * bend * jax.lax.rsqrt(size + 0.003)])
 
 
-def _late(x: jax.Array, steps: int) -> jax.Array:
-    return jnp.pad(x[:, : x.shape[1] - steps], ((0, 0), (steps, 0), (0, 0)))
+def _compressed(x: jax.Array) -> jax.Array:
+    return 0.6 * jnp.arcsinh(x / 0.3)
+
+
+def _recent(x: jax.Array, count: int) -> list[jax.Array]:
+    """The traces, then the same one step late, and so on."""
+    padded = jnp.pad(x, ((0, 0), (count - 1, 0), (0, 0)))
+    return [padded[:, start : start + x.shape[1]] for start in reversed(range(count))]
 
 
 def _gated(weights: Weights, name: str, x: jax.Array, taps: tuple[int, ...]) -> jax.Array:
     rows = x.shape[1] - taps[-1]
-    value, gate = jnp.split(_dense(weights, name, jnp.concatenate([x[:, tap : tap + rows] for tap in taps], -1)), 2, -1)
+    value, gate = jnp.split(_dense(weights, name, jnp.concatenate([x[:, tap : tap + rows] for tap in taps])), 2)
     change = value * (0.5 + 0.5 * gate * jax.lax.rsqrt(4 + gate**2))  # shaped like a sigmoid, and cheaper
-    return change + x[:, taps[-1] :] if change.shape[-1] == x.shape[-1] else change
+    return change + x[:, taps[-1] :] if len(change) == len(x) else change
 
 
 def _dense(weights: Weights, name: str, x: jax.Array) -> jax.Array:
-    return x @ weights[name] + weights[f"{name}_bias"]
+    flat = weights[name].T @ x.reshape(len(x), -1) + weights[f"{name}_bias"][:, None]
+    return flat.reshape(-1, *x.shape[1:])

@@ -14,9 +14,18 @@ from nocio.core import Examples, NocioError
 from nocio.core.progress import progress
 from nocio.models.batches import Runs, best_run, pack
 from nocio.models.network import Architecture, Network, Shape, Weights
+from nocio.models.objective import Labels, Objective
 from nocio.models.scaling import LARGEST_Z, Scaling
 
 _ADAM = optax.scale_by_adam(eps=1e-7)
+
+
+class _Plan(NamedTuple):
+    """What a compiled epoch is specific to."""
+
+    architecture: Architecture
+    shape: Shape
+    objective: Objective
 
 
 class _Pace(NamedTuple):
@@ -44,6 +53,8 @@ class Training:
         decay: Whether the learning rate falls to 0 along a cosine.
         least_steps: A small study gets more epochs, until it can take this many steps.
         standardize: Whether features are scaled on the training people.
+        scaling: A scaling to use in place of that.
+        objective: What to learn in place of the plain labels.
     """
 
     architecture: Architecture
@@ -57,18 +68,22 @@ class Training:
     decay: bool = False
     least_steps: int = 0
     standardize: bool = True
+    scaling: Scaling | None = None
+    objective: Objective | None = None
 
     def fit(self, train: Examples, validation: Examples, *, seed: int) -> Network:
         train, validation = (examples.take(examples.answerable()) for examples in (train, validation))
         if not len(train):
             raise NocioError(f"The training people have no usable {' or '.join(train.keys)}.")
-        scaling = Scaling.fit(train) if self.standardize else Scaling.identity(train.widths)
-        shape = Shape(tuple(train.widths.values()), train.length, 1 if self.regression else len(train.intensities))
+        scaling = self.scaling or (Scaling.fit(train) if self.standardize else Scaling.identity(train.widths))
+        objective = self.objective or Labels(regression=self.regression)
+        shape = Shape(tuple(train.widths.values()), train.length, objective.outputs(train))
+        plan = _Plan(self.architecture, shape, objective)
         given = _Input(tuple(map(jax.device_put, train.rows.values())), scaling.mean, scaling.factor)
         run = best_run(train)
         per_batch = max(self.batch_size // run, 1)
         (runs, count), (held, held_count) = (
-            pack(part, part.target if self.regression else part.y, run=run) for part in (train, validation)
+            pack(part, objective.targets(part), run=run) for part in (train, validation)
         )
         runs, held = jax.device_put((runs, held))
         steps = -(-count // per_batch)
@@ -88,16 +103,12 @@ class Training:
             for _ in range(epochs):
                 order = _batched(rng.permutation(count), len(runs.first), per_batch)
                 noise = rng.integers(2**32, size=2, dtype=np.uint32)
-                weights, moments, loss = _epoch(
-                    self.architecture, shape, weights, moments, given, runs, order, noise, pace
-                )
+                weights, moments, loss = _epoch(plan, weights, moments, given, runs, order, noise, pace)
                 if not np.isfinite(loss):
                     break
                 curves["train"].append(float(loss))
                 if held_count:
-                    curves["validation"].append(
-                        float(_mean_loss(self.architecture, shape, weights, given, held, held_order))
-                    )
+                    curves["validation"].append(float(_mean_loss(plan, weights, given, held, held_order)))
                 if not stopping or curves["validation"][-1] < lowest:
                     best, lowest, waited = weights, min(curves["validation"], default=np.inf), 0
                 elif (waited := waited + 1) == self.patience:
@@ -129,25 +140,21 @@ def _fresh_moments(weights: Weights) -> Any:
 
 
 def _loss(
-    architecture: Architecture, shape: Shape, weights: Weights, given: _Input, batch: Runs, key: jax.Array | None
+    plan: _Plan, weights: Weights, given: _Input, batch: Runs, key: jax.Array | None
 ) -> tuple[jax.Array, Weights]:
     """The batch's weighted sum of losses, and the running statistics."""
+    architecture, shape, objective = plan
     index = batch.first[:, None] + jnp.arange(1 - shape.length, batch.weight.shape[1])
     x = jnp.concatenate([jnp.take(rows, index, axis=0, mode="clip") for rows in given.rows], axis=-1)
     x = ((x - given.mean) * given.factor).clip(-LARGEST_Z, LARGEST_Z)
+    x, target = objective.present(x, jnp.asarray(batch.target), shape, key)
     logits, statistics = architecture.apply(weights, x, shape, key)
-    if shape.outputs == 1:
-        losses = optax.sigmoid_binary_cross_entropy(logits[0], batch.target)
-    else:
-        chosen = batch.target == jnp.arange(shape.outputs)[:, None, None]
-        losses = -jnp.where(chosen, jax.nn.log_softmax(logits, axis=0), 0).sum(axis=0)
-    return (losses * batch.weight).sum(), statistics
+    return (objective.losses(logits, target) * batch.weight).sum(), statistics
 
 
-@partial(jax.jit, static_argnums=(0, 1))
+@partial(jax.jit, static_argnums=0)
 def _epoch(
-    architecture: Architecture,
-    shape: Shape,
+    plan: _Plan,
     weights: Weights,
     moments: Any,
     given: _Input,
@@ -165,8 +172,8 @@ def _epoch(
         vector, moments, total = carry
         batch = jax.tree.map(lambda part: part[batches[number]], runs)
         key = jax.random.fold_in(noise, number)
-        (loss, statistics), slopes = jax.value_and_grad(_loss, argnums=2, has_aux=True)(
-            architecture, shape, unravel(vector), given, batch, key
+        (loss, statistics), slopes = jax.value_and_grad(_loss, argnums=1, has_aux=True)(
+            plan, unravel(vector), given, batch, key
         )
         slope = ravel_pytree(slopes)[0] * scale
         slope *= jnp.minimum(1, pace.clip_norm / jnp.sqrt(slope @ slope))
@@ -181,14 +188,12 @@ def _epoch(
     return unravel(vector), moments, total / runs.weight.sum()
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _mean_loss(
-    architecture: Architecture, shape: Shape, weights: Weights, given: _Input, runs: Runs, order: tuple[jax.Array, int]
-) -> jax.Array:
+@partial(jax.jit, static_argnums=0)
+def _mean_loss(plan: _Plan, weights: Weights, given: _Input, runs: Runs, order: tuple[jax.Array, int]) -> jax.Array:
     batches, steps = order
 
     def step(number: int, total: jax.Array) -> jax.Array:
         batch = jax.tree.map(lambda part: part[batches[number]], runs)
-        return total + _loss(architecture, shape, weights, given, batch, None)[0]
+        return total + _loss(plan, weights, given, batch, None)[0]
 
     return jax.lax.fori_loop(0, steps, step, jnp.zeros(())) / runs.weight.sum()
