@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 
-def keras_lstm(features, **compile_options):
+def keras_lstm(features, optimizer=None, **compile_options):
     import keras
 
     model = keras.Sequential(
@@ -22,7 +22,8 @@ def keras_lstm(features, **compile_options):
             keras.layers.Dense(2, "softmax"),
         ]
     )
-    model.compile(keras.optimizers.Adam(global_clipnorm=1.0), "sparse_categorical_crossentropy", **compile_options)
+    optimizer = optimizer or keras.optimizers.Adam(global_clipnorm=1.0)
+    model.compile(optimizer, "sparse_categorical_crossentropy", **compile_options)
     return model
 
 
@@ -61,9 +62,11 @@ def leave_one_out(study, out):
         others = [other for other in people if other != person]
         test = (table["subject"] == person).to_numpy()
         held = table["subject"].isin(rng.permutation(others)[: round(0.15 * len(others))]).to_numpy()
-        train, model = ~test & ~held, keras_lstm(12)
+        train = ~test & ~held
+        rate = keras.optimizers.schedules.CosineDecay(5e-3, 20 * -(-train.sum() // 512))
+        model = keras_lstm(12, keras.optimizers.AdamW(rate, weight_decay=0.2, global_clipnorm=1.0))
         stop = keras.callbacks.EarlyStopping(patience=8, restore_best_weights=True)
-        model.fit(x[train], y[train], 512, 40, verbose=0, validation_data=(x[held], y[held]), callbacks=[stop])
+        model.fit(x[train], y[train], 512, 20, verbose=0, validation_data=(x[held], y[held]), callbacks=[stop])
         table.loc[test, "estimate"] = model.predict(x[test], batch_size=512, verbose=0)[:, 1]
     table.to_csv(out, index=False)
 

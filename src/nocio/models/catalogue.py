@@ -47,8 +47,16 @@ def _lstm(settings: Settings, **sizes: int) -> Learner:
     from nocio.models.lstm import Lstm
     from nocio.models.training import Training
 
-    limits = {"epochs": settings.epochs} if settings.epochs else {"least_steps": 1500}
-    return PerSignal(Training(architecture=Lstm(**sizes), regression=settings.regression, **limits))  # type: ignore[arg-type]
+    training = Training(
+        architecture=Lstm(**sizes),
+        regression=settings.regression,
+        epochs=settings.epochs or 20,
+        least_steps=0 if settings.epochs else 1000,
+        learning_rate=5e-3,
+        weight_decay=0.2,
+        decay=True,
+    )
+    return PerSignal(training)
 
 
 def _weighted_lstm(settings: Settings) -> Learner:
