@@ -46,10 +46,8 @@ class Audited:
     @cached_property
     def trials(self) -> pd.DataFrame:
         """The stimuli, trials or ratings, with `duration_s` too."""
-        if self.study.table is not None:
-            return self.examples.assign(duration_s=0.0)
         events, settings = self.prepared.events, self.prepared.settings
-        label = "rating" if "rating" in (settings.label, str(settings.task).removesuffix("s")) else "level"
+        label = "rating" if settings.label == "rating" else "level"
         kept = events[events[label].notna() & ~events["invalid"]].rename(columns={"onset_s": "time_s", label: "y"})
         return _of_some_people(kept[["subject", "recording", "time_s", "duration_s", "y"]])
 

@@ -21,6 +21,7 @@ _NULL_RUNS = 5  # one shift may fall in step with the stimuli
 _LEAST_NULL_AUROC = 0.6
 _CLEAR_RESPONSE_AUROC = 0.65
 _LEAST_GAP = 0.1
+_LEAST_GAIN = 0.15
 _TOO_SMALL = "The study has too few people or labels."
 
 
@@ -81,12 +82,15 @@ class Probe:
             f"A linear model that knows who is who reaches an AUROC of {at_random:.2f} on a random split (leaking), "
             f"against {by_person:.2f} on a split by person."
         )
-        measured += " With so few people, that gap may be chance." if gap >= _LEAST_GAP and not found else ""
+        if gap >= _LEAST_GAP and not found:
+            measured += " That is no finding, as who someone is does not clearly predict their labels."
         return Outcome.of(found, measured, random_split=at_random, by_person=by_person, gap=gap)
 
     def _everyone_gains(self, mixed: np.ndarray) -> bool:
+        """Whether the random split ranks even one person's labels far better, as when each has their own pattern."""
         first, second = (score(self._table, self._positive, estimate) for estimate in (mixed, self._by_person[:, 0]))
-        return first.people >= _FOLDS and first.auroc - second.auroc >= SURE * np.hypot(first.error, second.error)
+        least_gain = max(SURE * np.hypot(first.error, second.error), _LEAST_GAIN)
+        return first.people >= _FOLDS and first.auroc - second.auroc >= least_gain
 
     @cached_property
     def _inputs(self) -> np.ndarray:

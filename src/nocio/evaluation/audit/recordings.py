@@ -10,7 +10,6 @@ from nocio.evaluation.audit.checks import Outcome, some_of
 from nocio.evaluation.audit.labels import Audited
 from nocio.tasks.prepared import Prepared
 
-_LEAST_DISTINCT = 8  # fewer numbers than this may be equal by chance, or because a signal is flat
 _COMPARED_S = 120
 _LEAST_COMPARED_S = 40
 _COPY_CORRELATION = 0.98
@@ -21,14 +20,9 @@ Copies = Iterator[tuple[str, list[str]]]  # a signal, and the recordings or tria
 
 
 def duplicates(audited: Audited) -> Outcome:
-    prepared, table = audited.prepared, audited.study.table
-    if table is None:
-        subjects = {seen.name: seen.subject for seen in prepared.contents.recordings}
-        copies = [*_same_samples(prepared), *_same_shape(prepared)]
-    else:
-        table = table[table["subject"].isin(set(prepared.examples.subjects))]
-        subjects = dict(zip(table["trial"], table["subject"], strict=True))
-        copies = list(_same_rows(table, prepared))
+    prepared = audited.prepared
+    subjects = {seen.name: seen.subject for seen in prepared.contents.recordings}
+    copies = [*_same_samples(prepared), *_same_shape(prepared)]
     noun = "trials" if audited.study.precut else "recordings"
     if not copies:
         return Outcome.of(False, f"No signal occurs twice in the {len(subjects):,} {noun}.", sets=0)
@@ -40,14 +34,13 @@ def duplicates(audited: Audited) -> Outcome:
         f"{' = '.join(names[:3])}{' = …' if names[3:] else ''} ({', '.join(sorted(keys))})"
         for names, keys in groups.items()
     ]
-    measured = f"Sets of {noun} that hold the same signal: {len(groups)}, {across} across people. {some_of(listed)}."
+    measured = f"Sets of {noun} that hold the same signal: {len(groups)} (across people: {across}). {some_of(listed)}."
     return Outcome.of(True, measured, sets=len(groups), across_people=across)
 
 
-def dead_signals(audited: Audited) -> Outcome:
+def flat_trials(audited: Audited) -> Outcome:
+    """For trials that come cut. In a longer recording, a bad stretch is ordinary, and each second is judged."""
     prepared = audited.prepared
-    if not audited.study.precut or audited.study.table is not None:
-        return Outcome.skipped("It applies to the signals of trials that come cut. Elsewhere, each second is judged.")
     examples, recordings = prepared.examples, prepared.contents.recordings
     names = examples.meta["recording"]
     unusable = {key: set(names[~valid[examples.ends]]) for key, valid in examples.valid.items()}
@@ -97,6 +90,8 @@ def _same_shape(prepared: Prepared) -> Copies:
     """Copies that were rounded or put in another unit, by the ranks of each trace's bends in its first minutes."""
     from scipy.sparse.csgraph import connected_components
 
+    if not prepared.traces:
+        return
     examples = prepared.examples
     spans = pd.Series(examples.ends).groupby(examples.meta["recording"].to_numpy()).agg(["min", "max"])
     spans = spans[:_MOST_COMPARED]
@@ -110,15 +105,3 @@ def _same_shape(prepared: Prepared) -> Copies:
         centred = centred / np.linalg.norm(centred, axis=1, keepdims=True)
         groups = connected_components(centred @ centred.T > _COPY_CORRELATION)[1] if len(bends) else np.empty(0, int)
         yield from ((key, list(bends.index[groups == one])) for one in np.flatnonzero(np.bincount(groups) > 1))
-
-
-def _same_rows(table: pd.DataFrame, prepared: Prepared) -> Copies:
-    features = table.drop(columns=["subject", "trial", "level"])
-    blocks = {key: features.filter(names) for key, names in (prepared.examples.columns or {}).items()}
-    for key, block in (blocks | {"whole row": features}).items():
-        if block.shape[1] < _LEAST_DISTINCT and block is not features:
-            continue
-        repeated = block[block.duplicated(keep=False)]
-        repeated = repeated[repeated.nunique(axis=1) >= max(block.shape[1] // 2, 3)]
-        hashes = pd.util.hash_pandas_object(repeated, index=False)
-        yield from ((key, list(names)) for _, names in table["trial"][repeated.index].groupby(hashes))

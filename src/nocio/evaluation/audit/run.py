@@ -11,7 +11,7 @@ _TITLE_AND_ADVICE = {
     "duplicates": (
         "Duplicates",
         "A copy can be trained on and then tested on. Find out which is the original, and remove the others or leave "
-        "their people out with --exclude-subjects.",
+        "their people out with --exclude-subjects. nocio drops copied trials by itself, but not copied recordings.",
     ),
     "flat_trials": (
         "Flat trials",
@@ -66,7 +66,6 @@ def audit_prepared(study: Study, prepared: Prepared) -> Audit:
     probe = Probe(audited)
     outcomes = {
         "duplicates": recordings.duplicates(audited),
-        "flat_trials": recordings.dead_signals(audited),
         "elapsed_time": shortcuts.elapsed_time(audited),
         "trial_length": shortcuts.trial_length(audited),
         "file_order": shortcuts.file_order(audited),
@@ -76,6 +75,8 @@ def audit_prepared(study: Study, prepared: Prepared) -> Audit:
         "null_run": probe.null_run(),
         "split_gap": probe.split_gap(),
     }
+    if study.precut and study.table is None:
+        outcomes["flat_trials"] = recordings.flat_trials(audited)
     checks = []
     for name, (status, measured, figures) in outcomes.items():
         title, advice = _TITLE_AND_ADVICE[name]

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nocio.evaluation.audit.checks import Outcome
-from nocio.evaluation.audit.labels import SURE, Audited, halves, score
+from nocio.evaluation.audit.labels import SURE, Audited, Score, halves, score
 
-_LEAST_AUROC = 0.65
 _BINS = 8
 
 
@@ -87,11 +86,16 @@ def _strongest(clues: Iterable[_Clue], *, constant: str) -> Outcome:
             scores.append((own._replace(chance_error=own.chance_error * np.sqrt(2)), what))
     if not (scores := [pair for pair in scores if pair[0].has_power]):
         return Outcome.skipped("Too few people have enough different labels.")
-    found = [pair for pair in scores if pair[0].z >= SURE and pair[0].auroc >= _LEAST_AUROC]
+    found = [pair for pair in scores if _matters(pair[0])]
     best, what = max(found or scores, key=lambda pair: pair[0].auroc)
     judgement = "" if found else ", which is within chance" if best.z < SURE else ", which is too weak to matter"
     measured = f"{what} gives the labels an AUROC of {best.auroc:.2f} in {best.people} people{judgement}."
     return Outcome.of(bool(found), measured, auroc=best.auroc, standard_error=best.error, people=best.people)
+
+
+def _matters(own: Score) -> bool:
+    """Sure, and strong. Among few people it must be stronger, as their long rests may line up by luck."""
+    return own.z >= SURE and own.auroc >= 0.65 + 0.4 / own.people
 
 
 def _from_the_others(bins: np.ndarray, positive: np.ndarray, person: np.ndarray) -> np.ndarray:

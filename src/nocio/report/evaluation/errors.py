@@ -58,10 +58,9 @@ def _confusion(view: View, name: str) -> Figure:
         "hovertemplate": "%{customdata:,} (%{text} of the row)<extra></extra>",
     }
     style = {"colorscale": SHADES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2}
-    by_threshold = view.is_probability(name) and np.isfinite(answers.threshold).all()
     layout = {
         "height": 340,
-        "xaxis": _axis("Answer, at the episodes' threshold" if by_threshold else "Answer", names),
+        "xaxis": _axis("Answer", names),
         "yaxis": _axis("Truth", true_names) | {"autorange": "reversed"},
     }
     return {"data": [cells | style], "layout": layout}

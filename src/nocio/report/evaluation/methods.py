@@ -19,7 +19,8 @@ def paragraph(view: View) -> str:
     whose = terms.people(study["people"]).replace(" ", " simulated " if metrics["simulated"] else " ")
     models = terms.listed([f"“{name}”" for name in view.models])
     sentences = [
-        f"We analysed {signals} from {whose} ({study['examples']:,} {view.task}) with nocio {metrics['versions']['nocio']}.",
+        f"We analysed {signals} from {whose} ({study['examples']:,} {view.task})",
+        f"with nocio {metrics['versions']['nocio']}.",
         _examples(view),
         _SCALING[metrics["settings"]["normalize"]],
         f"We evaluated the model{'s' * (len(view.models) > 1)} {models} (design: {metrics['design']}).",

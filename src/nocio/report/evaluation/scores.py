@@ -4,6 +4,7 @@ from nocio.report.evaluation.view import View
 from nocio.report.page import GREY, Figure
 
 _MOST_NAMED = 40
+_MOST_LEVEL = 6  # more names are turned on end
 _LONGEST_TICK = 22
 _SYMBOLS = ("line-ew-open", "x-thin-open", "diamond-open", "square-open", "triangle-up-open")
 
@@ -39,7 +40,7 @@ def people(view: View) -> Figure | None:
         values = {"x": range(len(order)), "y": [own.get(who) for who in order], "text": order}
         data.append(values | {"name": name, "mode": "markers", "marker": marker, "hoverinfo": "text+y+name"})
     x_axis = {"title": {"text": "People, the worst first"}, "showgrid": False, "range": [-0.7, len(order) - 0.3]}
-    names = _ticks(order) | {"tickangle": -90, "tickfont": {"size": 10}}
+    names = _ticks(order) | {"tickangle": -90 if len(order) > _MOST_LEVEL else "auto", "tickfont": {"size": 10}}
     layout = {
         "height": 400,
         "xaxis": x_axis | (names if len(order) <= _MOST_NAMED else {"showticklabels": False}),

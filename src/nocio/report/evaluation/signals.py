@@ -17,8 +17,8 @@ _LEAD_IN = 15
 
 def locked(view: View) -> dict[str, Figure]:
     """By title: each slow signal's average, then the focus's."""
-    prepared, answers = view.evaluation.prepared, view.evaluation.models[view.focus]
-    if not prepared.traces:
+    answers = view.evaluation.models[view.focus]
+    if not (prepared := answers.prepared).traces:
         return {}
     places = {name: place for place, name in enumerate(prepared.classes[1:] + prepared.classes[:1])}
     figures = {}
@@ -26,7 +26,7 @@ def locked(view: View) -> dict[str, Figure]:
         units = {seen.streams[key].unit for seen in prepared.contents.recordings if key in seen.streams}
         unit = units.pop().replace("uS", "µS") if len(units) == 1 else ""
         figures[terms.signal(key).capitalize()] = curves, f"Change{unit and ', '}{unit}"
-    curves = locked_estimate(answers.prepared, answers.index, answers.estimate)
+    curves = locked_estimate(prepared, answers.index, answers.estimate)
     figures[f"Estimate of {view.focus}"] = curves, view.estimate_title(view.focus)
     return {
         title: locked_figure(_some(curves), y_title=y_title, colours=places)
@@ -65,15 +65,23 @@ def _seconds(view: View, own: pd.DataFrame) -> Figure:
     first = own.iloc[int((own["truth"] > 0).argmax())]
     own = own[own["recording"] == first["recording"]].set_index("time_s").loc[first["time_s"] - _LEAD_IN :]
     own = own.reindex(range(own.index[0], min(own.index[0] + _SHOWN, own.index[-1] + 1)))
-    truth = {"line": {"shape": "hvh", "width": 0}, "fill": "tozeroy", "fillcolor": "rgba(107,116,128,0.22)"}
+    one_level = view.evaluation.prepared.meaning == "response_probability"
+    truth = {
+        "line": {"shape": "hvh", "width": 0},
+        "hoverinfo": "skip",
+        "fill": "tozeroy",
+        "fillcolor": "rgba(107,116,128,0.22)",
+    }
+    # A probability stays far below 1, and the truth is then only a yes or a no, which fills any height.
+    top = min(1.15 * own[["estimate", "threshold"]].fillna(0.05).max(axis=None), 1) if one_level else 1
     lines = {
-        "truth": {"y": own["truth"].fillna(0)} | truth,
+        "stimulus" if one_level else "truth": {"y": top * own["truth"].fillna(0)} | truth,
         view.focus: {"y": own["estimate"], "line": {"color": view.colour(view.focus), "width": 1.8}},
     }
     if own["threshold"].notna().any():
         lines["threshold"] = {"y": own["threshold"], "line": {"color": GREY, "width": 1, "dash": "dot"}}
     data = [line | {"x": own.index, "name": name, "mode": "lines"} for name, line in lines.items()]
-    return _timeline(data, x_title="Seconds", y_title=view.estimate_title(view.focus), top=1)
+    return _timeline(data, x_title="Seconds", y_title=view.estimate_title(view.focus), top=top)
 
 
 def _ratings(view: View, own: pd.DataFrame) -> Figure:
@@ -88,7 +96,7 @@ def _ratings(view: View, own: pd.DataFrame) -> Figure:
 
 def _timeline(data: list[dict], *, x_title: str, y_title: str, top: float) -> Figure:
     layout = {
-        "height": 270,
+        "height": 280,
         "legend": {"traceorder": "normal"},
         "xaxis": {"title": {"text": x_title}, "showgrid": False},
         "yaxis": {"title": {"text": y_title}, "range": [-0.03 * top, 1.03 * top]},

@@ -64,7 +64,7 @@ def tiles(view: View) -> list[tuple[str, str]]:
             f"{view.term.in_text} of {view.focus}" + (span and f", 95% interval {span}"),
         )
     ]
-    if view.ranked:
+    if view.ranked[1:]:
         worst = view.by_person(view.focus)[view.ranked[0]]
         found.append((view.number(worst), f"{view.term.in_text} in the worst of {terms.people(len(view.ranked))}"))
     if episodes := row.get("episodes"):
@@ -96,7 +96,9 @@ def _verdict(view: View, name: str) -> Verdict:
             view.task == "seconds"
         )
         return Verdict(
-            f"{name} can't be judged.", f"Its {view.term.in_text} is undefined here{why}. See the table.", []
+            f"The model “{name}” can't be judged.",
+            f"Its {view.term.in_text} is undefined here{why}. See the table.",
+            [],
         )
     people, span = len(view.rows[name]["people"]), view.span(*view.interval(name))
     whom = "that it was trained on" if view.metrics["leaking"] else "that it had not seen"
@@ -104,7 +106,7 @@ def _verdict(view: View, name: str) -> Verdict:
         f"Its {view.term.in_text} is {view.number(view.pooled(name))}{span and f' (95% interval {span})'} "
         f"in {terms.people(people)} {whom}."
     )
-    return Verdict(_sentence(name, against), score, against)
+    return Verdict(_sentence(f"model “{name}”", against), score, against)
 
 
 def _sentence(name: str, against: list[Against]) -> str:
@@ -115,12 +117,14 @@ def _sentence(name: str, against: list[Against]) -> str:
     if not against:
         return "Only the baselines were scored."
     if len(too_few) == len(against):
-        return f"Too few people to say whether {name} beats {terms.listed(too_few, 'or')}."
+        return f"Too few people to say whether the {name} beats {terms.listed(too_few, 'or')}."
     doubts = [f"is worse than {terms.listed(worse)}"] if worse else []
     doubts += [f"is not clearly better than {terms.listed(unclear + too_few, 'or')}"] if unclear + too_few else []
     if not better:
-        return f"{name} {', and '.join(doubts)}."
-    return f"{name} beats {terms.listed(better)}{', but ' if doubts else ''}{', and '.join(doubts)}."
+        return f"The {name} {', and '.join(doubts)}."
+    if terms.baseline("trivial") not in better:
+        return f"The {name} {', and '.join(doubts)}, though it beats {terms.listed(better)}."
+    return f"The {name} beats {terms.listed(better)}{', but ' if doubts else ''}{', and '.join(doubts)}."
 
 
 def _evidence(view: View, comparison: dict[str, Any]) -> str:
@@ -128,6 +132,6 @@ def _evidence(view: View, comparison: dict[str, Any]) -> str:
         return "no person has both figures."
     span = view.span(comparison["low"], comparison["high"], signed=True)
     return (
-        f"{view.number(comparison['difference'], signed=True)} a person{span and f' ({span})'}; "
+        f"{view.number(comparison['difference'], signed=True)} per person{span and f' ({span})'}; "
         f"better in {people_better(view, comparison)} of {terms.people(comparison['people'])}."
     )

@@ -86,4 +86,4 @@ class View:
     def estimate_title(self, *names: str) -> str:
         if all(map(self.is_probability, names)):
             return "Probability of a response"
-        return "Estimate, 0 to 1" if any(map(self.is_probability, names)) else "Estimated intensity, 0 to 1"
+        return "Estimate, 0 to 1" if any(map(self.is_probability, names)) else "Estimated intensity"

@@ -1,10 +1,11 @@
 const axis = {automargin: true, gridcolor: "#e9edf1", linecolor: "#c5ccd4", zeroline: false, title: {standoff: 8}};
+const marks = document.body.dataset.marks;
 const template = {
   layout: {
     colorway: {{ palette | tojson }},
     font: {family: "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif", size: 12, color: "#1d2630"},
     margin: {l: 10, r: 12, t: 34, b: 10},
-    legend: {orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom"},
+    legend: {orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom", tracegroupgap: 0},
     hoverlabel: {namelength: -1},
     hovermode: "closest",
     // On a phone, a drag must scroll the page.
@@ -13,7 +14,6 @@ const template = {
     yaxis: axis,
   },
 };
-const marks = document.body.dataset.marks;
 // Inside the figure, so that a saved copy carries it too.
 const stamp = {
   text: marks, xref: "paper", yref: "paper", x: 0, y: 1, xanchor: "left", yanchor: "bottom", yshift: 16,
