@@ -15,11 +15,15 @@ _LEAST_STEP = 0.9  # in sample periods
 
 
 class StreamClock:
-    """Follows one signal: which of its samples are new, how far it has come, and whether it has stalled."""
+    """Follows one signal: which of its samples are new, how far it has come, and whether it has stalled.
+
+    Attributes:
+        offset_s: What is added to its timestamps. It is 0 for as long as they agree with this machine's clock.
+    """
 
     def __init__(self, rate_hz: float) -> None:
         self.period_s = 1 / rate_hz
-        self._offset_s = 0.0
+        self.offset_s = 0.0
         self._latest_s = -np.inf
         self._wait_until_s = -np.inf
         self._astray: tuple[float, float] | None = None  # since when its clock has disagreed, and its time then
@@ -40,11 +44,11 @@ class StreamClock:
             return stamps_s, values
         pause_s = min(len(stamps_s) * self.period_s, _LONGEST_PAUSE_S)
         oldest_s = now_s - _MOST_LAG_S - pause_s
-        fresh = self._fresh(stamps_s + self._offset_s, now_s, oldest_s)
+        fresh = self._fresh(stamps_s + self.offset_s, now_s, oldest_s)
         if not fresh.any() and self._has_jumped(stamps_s[-1], now_s):
-            self._offset_s = 0.0 if oldest_s <= stamps_s[-1] <= now_s + _MOST_LEAD_S else now_s - stamps_s[-1]
-            fresh = self._fresh(stamps_s + self._offset_s, now_s, oldest_s)
-        times_s = stamps_s[fresh] + self._offset_s
+            self.offset_s = 0.0 if oldest_s <= stamps_s[-1] <= now_s + _MOST_LEAD_S else now_s - stamps_s[-1]
+            fresh = self._fresh(stamps_s + self.offset_s, now_s, oldest_s)
+        times_s = stamps_s[fresh] + self.offset_s
         if len(times_s):
             times_s = self._spread(times_s)
             self._latest_s, self._wait_until_s, self._astray = times_s[-1], now_s + WAIT_S + pause_s, None

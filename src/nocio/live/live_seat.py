@@ -73,6 +73,12 @@ class LiveSeat(Seat):
                         chunks.append(Chunk(stream, times_s[first:], values[first:]))
         self.simulated |= any(source.simulated for source in self._sources)
         problems = [*(source.problem for source in self._sources if source.problem), *self._refusals.values()]
+        problems += [
+            f"The timestamps of {key} are {abs(clock.offset_s):,.1f} s {'behind' if clock.offset_s > 0 else 'ahead'}, "
+            "so its samples are timed by their arrival."
+            for key, (_, _, clock) in self._feeds.items()
+            if clock.offset_s
+        ]
         if problems != self._problems:
             self._problems = problems
             self.person.history.touch()

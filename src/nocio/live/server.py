@@ -109,7 +109,9 @@ def _app(seats: Sequence[Seat], saved_to: str | None, *, is_closing: Callable[[]
         seen, beat_s = dict.fromkeys(range(1, len(seats) + 1), (0, "")), 0.0
         while not is_closing():
             now_s = time.perf_counter()
-            changed = [n for n, seat in enumerate(seats, 1) if seen[n] != (seat.person.history.serial, seat.state(now_s))]
+            changed = [
+                n for n, seat in enumerate(seats, 1) if seen[n] != (seat.person.history.serial, seat.state(now_s))
+            ]
             for first in range(0, max(len(changed), now_s > beat_s), _PEOPLE_PER_EVENT):
                 people = [view(number, after=seen[number][0]) for number in changed[first : first + _PEOPLE_PER_EVENT]]
                 seen |= {person["id"]: (person["serial"], person["state"]) for person in people}

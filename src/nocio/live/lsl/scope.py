@@ -12,6 +12,7 @@ IPv6 = disable
 ResolveScope = machine
 ListenAddress = 127.0.0.1
 Interfaces = {127.0.0.1}
+MachineAddresses = {127.0.0.1}
 AddressesOverride = {127.0.0.1}
 TTLOverride = 0
 """

@@ -1,0 +1,218 @@
+"""The live monitor on simulated EDA and pupil: one update, many people, a long day, and the way to the page."""
+
+import shutil
+import tempfile
+import threading
+import time
+import warnings
+from collections import deque
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+import nocio
+from benchmarks.timing import Comparison, race, seconds
+from nocio.core import Examples
+from nocio.live import server
+from nocio.live.csv_log import CsvLog
+from nocio.live.live_seat import LiveSeat
+from nocio.live.person import warm_up
+from nocio.live.replay import ReplaySeat
+from nocio.live.session import Session
+from nocio.models.base import intensity
+
+MODEL = "heat-eda-pupil"
+UPDATES, PEOPLE, WATCHED, MEASURED_S = 120, 200, 12, 20
+
+
+def describe(epoch):
+    orders = (np.diff(epoch, order) for order in range(3))
+    return np.stack([stat(x, axis=-1) for x in orders for stat in (np.min, np.max, np.mean, np.std)], axis=-1)
+
+
+def neurokit_updates(model, chunks, *, by_epochs):
+    """The paper's descriptors over a buffer of the model's window, scaled by the person's seconds so far."""
+    import neurokit2 as nk
+
+    buffers = {key: deque(maxlen=model.length) for key in chunks[0]}
+    past, scaled = ({key: [] for key in buffers} for _ in range(2))
+    estimates = []
+    for chunk in chunks:
+        for key, (_, values) in chunk.items():
+            buffers[key].append(values)
+            filled = nk.signal_fillmissing(np.concatenate(buffers[key]))
+            trace = nk.signal_resample(filled, sampling_rate=len(values), desired_sampling_rate=25)
+            if by_epochs:
+                (epoch,) = nk.epochs_create(trace, [len(trace) - 25], 25, epochs_start=0, epochs_end=1).values()
+                past[key].append(describe(epoch["Signal"].to_numpy()))
+            else:
+                past[key].append(describe(trace[-25:]))
+            scaled[key].append(np.nan_to_num(nk.standardize(np.array(past[key]))[-1]))
+        if len(past[key]) >= model.length:
+            rows = {key: np.array(own[-model.length :], np.float32) for key, own in scaled.items()}
+            valid = dict.fromkeys(rows, np.ones(model.length, bool))
+            window = Examples(rows=rows, valid=valid, ends=np.array([model.length - 1]), length=model.length)
+            estimates.append(intensity(model.model.scores(window), model.manifest.intensities)[0])
+    return np.array(estimates)
+
+
+def one_update(study, recording):
+    # NeuroKit2 can make the paper's descriptors, so the model is the paper's LSTM.
+    model = nocio.train(study, "lstm", jobs=1)
+    chunks = [{key: one.between(s, s + 1) for key, one in recording.by_key().items()} for s in range(UPDATES)]
+
+    def ours():
+        monitor, estimates = nocio.Monitor(model), []
+        for second, chunk in enumerate(chunks, start=1):
+            for key, samples in chunk.items():
+                monitor.push(key, *samples)
+            estimates.append(monitor.advance(second).estimate[0])
+        return np.array(estimates[model.length - 1 :])
+
+    first_s = seconds(ours)
+    for by_epochs, peer, target in [
+        (True, "NeuroKit2 on a rolling buffer", 3),
+        (False, "the same, with NumPy in place of its epochs", None),
+    ]:
+        with warnings.catch_warnings(action="ignore"):
+            # The two resample and bridge blinks in different ways, so they agree closely and not exactly.
+            mine, theirs = ours(), neurokit_updates(model, chunks, by_epochs=by_epochs)
+            agreement = np.corrcoef(mine[np.isfinite(mine)], theirs[np.isfinite(mine)])[0, 1]
+            assert agreement > 0.9, agreement
+            ours_s, peer_s = race(ours, lambda how=by_epochs: neurokit_updates(model, chunks, by_epochs=how), repeats=3)
+        yield Comparison(
+            work="One live update, EDA and pupil, LSTM",
+            peer=peer,
+            ours_s=ours_s / UPDATES,
+            peer_s=peer_s / UPDATES,
+            target=target,
+            compile_s=max(first_s - ours_s, 0),
+            note=f"simulated; estimates agree at r = {agreement:.3f}",
+        )
+
+
+class Sensors:
+    """A live source that has, at any moment, a recording's samples up to then."""
+
+    problem, ended, simulated = "", False, True
+
+    def __init__(self, recording, zero_s):
+        self.signals = {nocio.Stream.of(signal): signal for signal in recording.signals}
+        self.zero_s, self.sent_s = zero_s, 0.0
+
+    def pull(self):
+        from_s, self.sent_s = self.sent_s, max(time.perf_counter() - self.zero_s, 0)
+        parts = {stream: signal.between(from_s, self.sent_s) for stream, signal in self.signals.items()}
+        return [nocio.Chunk(stream, t + self.zero_s, values) for stream, (t, values) in parts.items() if len(t)]
+
+    def close(self):
+        self.signals = {}
+
+
+def ward(model, recording, people, folder):
+    """A session with its CSV and its server, and each person's second 0."""
+    warm_up(model)
+    zeros_s = time.perf_counter() + 1 + np.arange(people) / people
+    seats = [LiveSeat(model, str(at), [Sensors(recording, zero_s)]) for at, zero_s in enumerate(zeros_s)]
+    resources = ExitStack()
+    csv = CsvLog(folder / "live.csv", model.manifest, notes=True, force=True)
+    resources.callback(csv.close)
+    for seat in seats:
+        seat.outputs.append(csv.write)
+    url = resources.enter_context(server.serving(server.listen(0), seats, saved_to=None))
+    return Session(seats, resources, url=url), seats, zeros_s
+
+
+def many_people(model, recording, folder):
+    session, seats, zeros_s = ward(model, recording, PEOPLE, folder)
+
+    def listen():
+        with httpx.stream("GET", f"{session.url}/api/events", trust_env=False, timeout=None) as events:
+            deque(events.iter_raw(), maxlen=0)
+
+    with session:
+        threading.Thread(target=listen, daemon=True).start()
+        time.sleep(model.length + 2)
+        cpu_s = time.process_time()
+        time.sleep(MEASURED_S / 2)
+        cpu_s = time.process_time() - cpu_s
+        behind_s = time.perf_counter() - min(
+            zero_s + seat.person.done_s for seat, zero_s in zip(seats, zeros_s, strict=True)
+        )
+    return Comparison(
+        work=f"{PEOPLE} people live, with the CSV and the page's events (CPU time)",
+        peer="real time on one core",
+        ours_s=cpu_s,
+        peer_s=MEASURED_S / 2,
+        target=1,
+        note=f"simulated; the oldest current estimate was {behind_s:.2f} s old",
+    )
+
+
+_WATCH = """() => {
+  window.shown = [];
+  const cards = [...document.querySelectorAll(".person")];
+  cards.forEach((card, at) => new MutationObserver(([change]) => {
+    const time = card.dataset.time;
+    if (time && time !== change.oldValue) requestAnimationFrame(() => shown.push([at, Number(time), Date.now() / 1000]));
+  }).observe(card, { attributeFilter: ["data-time"], attributeOldValue: true }));
+}"""
+
+
+def latency(model, recording, folder):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        session, _, zeros_s = ward(model, recording, WATCHED, folder)
+        with session:
+            page.goto(session.url)
+            page.wait_for_timeout(1000 * (model.length + 2))
+            page.evaluate(_WATCH)
+            page.wait_for_timeout(1000 * MEASURED_S)
+            who, second, shown_s = np.array(page.evaluate("shown")).T
+    period_s = min(1 / signal.rate_hz for signal in recording.signals)
+    late_s = shown_s - (time.time() - time.perf_counter()) - (zeros_s[who.astype(int)] + second - period_s)
+    return Comparison(
+        work=f"From a second's last sample to its frame in Chromium, p99, {WATCHED} people",
+        peer="the limit of 100 ms",
+        ours_s=float(np.quantile(late_s, 0.99)),
+        peer_s=0.1,
+        target=1,
+        note=f"simulated; median {1000 * np.median(late_s):.0f} ms, of {len(late_s)} estimates",
+    )
+
+
+def long_day(model, recording, *, step_s=60):
+    repeats = int(24 * 3600 / recording.end_s)
+    day = replace(recording, signals=tuple(replace(s, samples=np.tile(s.values, repeats)) for s in recording.signals))
+    seat = ReplaySeat(model, [nocio.Source(name="day", subject="one", load=lambda: day)], speed=1)
+    resident_mb, began_s = [], time.perf_counter()
+    for now_s in range(0, 24 * 3600 + 1, step_s):
+        seat.step(now_s)
+        if now_s % 3600 == 0:
+            resident_mb.append(psutil.Process().memory_info().rss / 1e6)
+    assert seat.ended
+    return Comparison(
+        work=f"24 hours replayed, {step_s} s at a time",
+        peer="real time",
+        ours_s=time.perf_counter() - began_s,
+        peer_s=24 * 3600,
+        note=f"simulated; memory grew by {max(resident_mb[1:]) - resident_mb[1]:.1f} MB after the first hour",
+    )
+
+
+def run(seed):
+    model = nocio.load_model(MODEL)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        study = nocio.open_study(nocio.simulate(folder / "study", subjects=6, minutes=5, seed=seed))
+        recording = study.recordings[0].load()
+        yield from one_update(study, recording)
+        yield long_day(model, recording)
+        yield many_people(model, recording, folder)
+        yield latency(model, recording, folder)
