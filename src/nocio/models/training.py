@@ -147,6 +147,9 @@ def _loss(
     index = batch.first[:, None] + jnp.arange(1 - shape.length, batch.weight.shape[1])
     x = jnp.concatenate([jnp.take(rows, index, axis=0, mode="clip") for rows in given.rows], axis=-1)
     x = ((x - given.mean) * given.factor).clip(-LARGEST_Z, LARGEST_Z)
+    if shape.length == 1:
+        # Padding points at row 0, which may be a test person's, and must not reach a batch's statistics.
+        x = jnp.where(batch.weight[..., None] > 0, x, jnp.nan)
     x, target = objective.present(x, jnp.asarray(batch.target), shape, key)
     logits, statistics = architecture.apply(weights, x, shape, key)
     return (objective.losses(logits, target) * batch.weight).sum(), statistics

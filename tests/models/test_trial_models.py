@@ -1,0 +1,117 @@
+from dataclasses import replace
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+
+import nocio
+from benchmarks.keras_networks import as_input, twin
+from nocio.core import NocioError, Settings, Study
+from nocio.core.workers import Workers
+from nocio.features import biovid
+from nocio.models import training
+from nocio.models.network import Shape
+from nocio.models.trial_catalogue import CLASSICAL, MODELS, NETWORKS
+from nocio.models.trial_networks import Dnn
+from nocio.scoring import splits
+from nocio.tasks.prepared import prepare
+
+# One shape for every network here, so that each is compiled once.
+NAMES = biovid.names("eda")[:11]
+SETTINGS = Settings(epochs=25)
+
+
+@pytest.fixture(scope="module")
+def study():
+    """The first two features rise with the level. One cell in twenty is NaN."""
+    rng = np.random.default_rng(0)
+    level, x = np.arange(600) % 3, rng.normal(size=(600, len(NAMES)))
+    x[:, :2] += 2 * level[:, None]
+    x[rng.random(x.shape) < 0.05] = np.nan
+    table = pd.DataFrame(x, columns=NAMES).assign(subject=np.repeat(list("abcdefghij"), 60), level=level)
+    table["trial"] = table.index.astype(str)
+    return Study(name="table", recordings=(), levels=("1", "2"), precut=True, order_known=False, table=table)
+
+
+@pytest.fixture(scope="module")
+def parts(study):
+    examples = prepare(study, SETTINGS, Workers()).examples
+    return [examples.take(index) for index in splits.by_person(examples.subjects, 3, seed=0)[0]]
+
+
+@pytest.fixture(scope="module")
+def ensemble(parts):
+    return MODELS["ensemble"].build(SETTINGS).fit(*parts[:2], seed=0)
+
+
+def accuracy(model, examples):
+    return np.mean(model.scores(examples).argmax(axis=1) == examples.y)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_network_learns_and_equals_keras_with_the_same_weights(name, ensemble, parts):
+    network, test = ensemble.members[name], parts[2]
+    x = network.scaling.apply(test.rows["eda"][test.ends])
+    keras_model = twin(network.architecture, network.weights, features=x.shape[1])
+    expected = jax.jit(keras_model)(as_input(network.architecture, x))
+    np.testing.assert_allclose(network.scores(test), expected, atol=1e-5)
+    assert accuracy(network, test) > 0.7
+
+
+def test_batch_norm_learns_keras_statistics_and_ignores_padding():
+    rng, shape, dnn = np.random.default_rng(0), Shape((5,), 1, 2), Dnn(dropout=0)
+    weights, x = dnn.init(rng, shape), rng.normal(size=(16, 1, 5)).astype(np.float32)
+    keras_model = twin(dnn, weights, features=5)
+    expected, apply = keras_model(x[:, 0], training=True), jax.jit(dnn.apply, static_argnums=2)
+    statistics = apply(weights, x, shape, jax.random.key(0))[1]
+    np.testing.assert_allclose(statistics["variance0"], keras_model.layers[1].moving_variance.numpy(), rtol=1e-5)
+    logits = np.asarray(apply(weights, np.concatenate([x, np.nan * x]), shape, jax.random.key(0))[0])[:, :16, 0]
+    np.testing.assert_allclose((np.exp(logits) / np.exp(logits).sum(axis=0)).T, expected, atol=1e-5)
+
+
+def test_weights_follow_validation_accuracy_and_sum_to_one(ensemble, parts):
+    hits = {name: 1 + accuracy(model, parts[1]) * len(parts[1]) for name, model in ensemble.members.items()}
+    weights = ensemble.details()["weights"]
+    assert weights == pytest.approx({name: count / sum(hits.values()) for name, count in hits.items()})
+    expected = sum(weights[name] * model.scores(parts[2]) for name, model in ensemble.members.items())
+    np.testing.assert_allclose(ensemble.scores(parts[2]), expected)
+
+
+def test_networks_are_combined_by_name():
+    assert list(MODELS["dnn+cnn"].build(SETTINGS).members) == ["cnn", "dnn"]
+    with pytest.raises(NocioError, match="Unknown model 'cnn\\+rnn'"):
+        MODELS["cnn+rnn"]
+
+
+def test_the_swarm_and_its_networks_see_no_test_trial_and_compile_nothing(ensemble, parts):
+    train, validation, test = parts
+    learner, compiled = replace(MODELS["ensemble-swarm"].build(SETTINGS), iterations=10), training._epoch._cache_size()
+    model = learner.fit(train, validation, seed=0)
+    assert training._epoch._cache_size() == compiled
+    chosen = np.array(list(model.details()["chosen"].values()))
+    assert chosen[:2].all() and not chosen.all()
+
+    rows = train.rows["eda"].copy()
+    rows[test.ends] = 3
+    blind = learner.fit(*(replace(part, rows={"eda": rows}) for part in (train, validation)), seed=0)
+    np.testing.assert_array_equal(blind.scores(test), model.scores(test))
+    garbled = replace(test, rows={"eda": np.where(chosen, test.rows["eda"], np.float32(9))})
+    np.testing.assert_array_equal(model.scores(garbled), model.scores(test))
+
+
+def test_results_say_how_often_each_feature_is_chosen(study):
+    shares = nocio.evaluate(study, "ensemble-swarm", cv=2, epochs=1).metrics["models"]["ensemble-swarm"]["share_chosen"]
+    assert set(shares) == set(NAMES)
+    assert shares[NAMES[0]] == 1 and min(shares.values()) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "objective"),
+    [*((name, "classify") for name in (*CLASSICAL, "ensemble-swarm")), *((name, "regress") for name in CLASSICAL)],
+)
+def test_a_saved_model_gives_the_same_estimates(name, objective, study, tmp_path):
+    trained = nocio.train(study, name, objective=objective, epochs=10, out=tmp_path / "model.nocio")
+    before, after = (nocio.predict(study, model)["estimate"] for model in (trained, tmp_path / "model.nocio"))
+    np.testing.assert_allclose(after, before, atol=1e-3)
+    assert np.corrcoef(after, study.table["level"])[0, 1] > 0.8
