@@ -15,6 +15,7 @@ from pathlib import Path
 import nocio
 
 PEOPLE, MINUTES, SIMULATED = 127, 95, 2
+JOBS = 2  # each holds one recording
 
 
 def simulate(study: Path) -> str:
@@ -26,12 +27,12 @@ def simulate(study: Path) -> str:
 
 
 def feature_table(study: Path) -> str:
-    table = nocio.extract_features(study, out=study.parent / "features.parquet")
+    table = nocio.extract_features(study, out=study.parent / "features.parquet", jobs=JOBS)
     return f"nocio features, all signals, {len(table):,} rows of {table.shape[1]} columns"
 
 
 def lstm_on_fad(study: Path) -> str:
-    nocio.train(study, "lstm", signals="face", normalize="person", epochs=2)
+    nocio.train(study, "lstm", signals="face", normalize="person", epochs=2, jobs=JOBS)
     return "FAD, and two epochs of the LSTM on it"
 
 

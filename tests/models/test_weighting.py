@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import nocio
 from nocio.core import Examples
 from nocio.models.weighting import SampleWeighted, duplicated
 
@@ -35,3 +36,9 @@ def test_pain_that_the_guiding_signal_does_not_show_counts_less(given):
 def test_only_scores_above_the_threshold_are_duplicated():
     weighted = duplicated(examples("face").take(np.arange(4)), np.array([0.3, 0.31, np.nan, 0.0]))
     assert weighted.weight.tolist() == [1, 2, 1, 1]
+
+
+@pytest.mark.parametrize(("name", "units"), [("lstm-sw", 4), ("lstm-b", 8)])
+def test_the_papers_variants_can_be_trained_by_name_and_saved(small_study, tmp_path, name, units):
+    nocio.train(small_study, name, signals="eda", epochs=1, out=tmp_path / "model.nocio")
+    assert nocio.load_model(tmp_path / "model.nocio").model.members["eda"].architecture.units == units

@@ -17,7 +17,7 @@ def session(events, *, seconds, delay_s=0, recordings=("a",)):
 def drawn(subset, seconds):
     """Each second's class, or a dot where it is dropped."""
     marks = np.full(seconds, ".")
-    marks[subset.index] = subset.y
+    marks[subset.positions] = subset.y
     return "".join(marks)
 
 

@@ -1,6 +1,8 @@
 """The task `seconds`: one example for every second, labelled by the stimulus a few seconds before."""
 
+import sys
 from collections.abc import Mapping
+from ctypes import CDLL
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +22,7 @@ from nocio.tasks.timing import label_seconds
 _WINDOW_S = 10
 _LONGEST_WINDOW_S = 300
 _DELAY_S = 3.0
+_WORTH_HANDING_BACK = 1 << 20
 _ALIGNMENT = 64  # JAX uses an array this well aligned without copying it
 
 
@@ -68,6 +71,7 @@ def read_rows(
         scaled = scale_by_person([described[place].rows for place in places], recipe_of(settings))
         for place, rows in zip(places, scaled, strict=True):
             described[place] = described[place]._replace(rows=rows)
+        _hand_back(sum(own.values.nbytes for rows in scaled for own in rows.values()))
     return contents, described
 
 
@@ -147,7 +151,14 @@ def stack(described: list[Described], widths: dict[str, int], dtype: DTypeLike =
                 whole[key], part.rows.pop(key, None) or Rows.absent(stop - start, width), strict=True
             ):
                 column[start:stop] = values
+        _hand_back(sum(own.values[start:stop].nbytes for own in whole.values()))
     return whole
+
+
+def _hand_back(freed_bytes: int) -> None:
+    """Return freed rows to the system. glibc keeps what other threads allocated, which doubles a study's peak."""
+    if freed_bytes > _WORTH_HANDING_BACK and sys.platform == "linux" and hasattr(libc := CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> np.ndarray:

@@ -36,9 +36,9 @@ SUBSETS = {
 
 
 class Subset(NamedTuple):
-    """The seconds that a rule keeps. They are positions, so each keeps the window that it has in the recording."""
+    """The seconds that a rule keeps. Each keeps the window that it has in the recording."""
 
-    index: np.ndarray
+    positions: np.ndarray
     y: np.ndarray  # 0 at rest, then each kind's levels in turn
     kinds: tuple[str, ...]
     classes: int

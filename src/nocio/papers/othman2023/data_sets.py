@@ -43,7 +43,7 @@ class DataSet:
 
     @classmethod
     def of(cls, name: str, examples: Examples, subset: Subset) -> "DataSet":
-        chosen = replace(examples, meta=examples.meta[["subject", "recording"]]).take(subset.index)
+        chosen = replace(examples, meta=examples.meta[["subject", "recording"]]).take(subset.positions)
         intensities = tuple(np.linspace(0, 1, subset.classes).tolist())
         return cls(name=name, examples=replace(chosen, y=subset.y, intensities=intensities))
 

@@ -110,7 +110,7 @@ def _chance_micro_f1(scored: Scored) -> float:
     """What the same answers would score on average in a random order."""
     classes = max(scored.y.max(), scored.predicted.max()) + 1
     true, given = (np.bincount(own, minlength=classes)[1:] for own in (scored.y, scored.predicted))
-    return ratio(2 * (true @ given) / len(scored.y), true.sum() + given.sum())
+    return ratio(2 * float(true @ given) / len(scored.y), true.sum() + given.sum())
 
 
 def _architecture(experiment: Experiment, model: str) -> str:
