@@ -65,7 +65,7 @@ class Examples:
         return replace(
             self,
             ends=self.ends[index],
-            y=None if self.y is None else self.y[index],  # type: ignore[arg-type]
+            y=None if self.y is None else self.y[index],
             weight=None if self.weight is None else self.weight[index],
             meta=None if self.meta is None else self.meta.iloc[index].reset_index(drop=True),
         )

@@ -35,17 +35,17 @@ class Settings(BaseModel):
     signals: tuple[str, ...] = ()
     cv: int | str = 5
     normalize: Literal["running", "baseline", "person", "none"] = "running"
-    baseline_s: int = Field(60, ge=2)
-    window_s: float | None = Field(None, gt=0, le=86_400)
-    delay_s: float | None = Field(None, ge=0, le=3600)
+    baseline_s: int = Field(default=60, ge=2)
+    window_s: float | None = Field(default=None, gt=0, le=86_400)
+    delay_s: float | None = Field(default=None, ge=0, le=3600)
     classes: tuple[str, ...] = ()
     label: str = "level"
     objective: Literal["classify", "regress"] | None = None
     features: str | None = None
     similarity: bool = False
     exclude_subjects: tuple[str, ...] = ()
-    epochs: int | None = Field(None, ge=1)
-    seed: int = Field(0, ge=0, lt=2**31 - 10_000)
+    epochs: int | None = Field(default=None, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**31 - 10_000)
 
     @classmethod
     def of(cls, **choices: Any) -> "Settings":

@@ -97,6 +97,6 @@ class Answers:
             status=np.where(answered, "ok", self.prepared.reasons(self.index)),
             truth=examples.target,
             true_class=names[examples.y],
-            predicted_class=np.where(answered, names[likeliest_class(self.scores, examples.intensities)], None),  # type: ignore[call-overload]
+            predicted_class=np.where(answered, names[likeliest_class(self.scores, examples.intensities)], None),
             fold=self.fold + 1,
         )

@@ -56,7 +56,7 @@ def find_separator(lines: list[str]) -> str:
     if lines and (stated := re.match(r'"?sep=(.)', lines[0], re.IGNORECASE)):
         return stated[1]
     last = [line for line in lines if line.strip()][-20:]
-    scores = {}
+    scores: dict[str, tuple[float, ...]] = {}
     for separator in ("\t", ";", "|", ",", SPACES):
         rows = [row for line in last if len(row := split(line, separator)) > 1]
         if separator == SPACES:  # spaces also stand inside text, so they have more to prove

@@ -16,7 +16,7 @@ from nocio.models.scaling import Scaling
 
 Weights = dict[str, Any]
 
-if jax.config.jax_compilation_cache_dir is None:
+if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
@@ -118,7 +118,7 @@ class Network:
     def restore(cls, state: dict[str, Any]) -> "Network":
         sizes = {name: tuple(v) if isinstance(v, list) else v for name, v in state["architecture"].items()}
         return cls(
-            architecture=ARCHITECTURES[sizes.pop("name")](**sizes),
+            architecture=ARCHITECTURES[str(sizes.pop("name"))](**sizes),
             weights=state["weights"],
             scaling=Scaling(**state["scaling"]),
             length=state["length"],

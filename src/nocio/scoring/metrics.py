@@ -1,7 +1,7 @@
 """How good estimates are. A metric that is undefined, as AUROC is with one class, is NaN."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Scored(NamedTuple):
 Metric = Callable[[Scored], float]
 
 
-def ratio(top: float, bottom: float) -> float:
+def ratio(top: Any, bottom: Any) -> float:
     return float(top / bottom) if bottom else np.nan
 
 

@@ -76,7 +76,7 @@ def _read(study: Study, settings: Settings, workers: Workers, *, rated: bool) ->
         key: np.array([period.rows.get(key, np.full(len(names), np.nan)) for period in periods], np.float32)
         for key, names in columns.items()
     }
-    valid = {key: np.isfinite(values).any(axis=1) for key, values in rows.items()}
+    valid = {key: np.isfinite(values).sum(axis=1) > 0 for key, values in rows.items()}
     return contents, Examples(rows=rows, valid=valid, ends=np.arange(len(meta)), meta=meta, columns=columns)
 
 

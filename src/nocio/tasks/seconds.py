@@ -147,9 +147,8 @@ def stack(described: list[Described], widths: dict[str, int], dtype: DTypeLike =
     }
     for part, start, stop in zip(described, starts, starts[1:], strict=False):
         for key, width in widths.items():
-            for column, values in zip(
-                whole[key], part.rows.pop(key, None) or Rows.absent(stop - start, width), strict=True
-            ):
+            own = part.rows.pop(key) if key in part.rows else Rows.absent(stop - start, width)
+            for column, values in zip(whole[key], own, strict=True):
                 column[start:stop] = values
         _hand_back(sum(own.values[start:stop].nbytes for own in whole.values()))
     return whole
