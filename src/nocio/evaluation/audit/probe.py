@@ -146,7 +146,8 @@ def _out_of_fold(
         sample = pd.DataFrame(inputs[train][:: max(train.sum() // 500, 1)])
         centre = sample.median()
         spread = (sample - centre).abs().mean()
-        scaled = (inputs - centre.to_numpy(np.float32)) / spread.where(spread > 0).to_numpy(np.float32)
+        with np.errstate(over="ignore"):  # an imported table may hold huge cells
+            scaled = (inputs - centre.to_numpy(np.float32)) / spread.where(spread > 0).to_numpy(np.float32)
         x = np.where(np.isnan(scaled), 0, scaled.clip(-3, 3))
         x = x if unscaled is None else np.hstack([x, unscaled])
         x -= x[train].mean(axis=0)

@@ -65,8 +65,8 @@ def missing_data(audited: Audited) -> Outcome:
 
 
 def _tables(audited: Audited) -> list[pd.DataFrame]:
-    """By the second, a clue may tell stimulus from rest, or one level from another."""
-    return [audited.examples, audited.trials] if audited.by_second else [audited.trials]
+    """A clue may tell stimulus from rest, or one level from another."""
+    return [audited.trials] if audited.study.precut else [audited.examples, audited.trials]
 
 
 def _binned(values: pd.Series) -> np.ndarray:

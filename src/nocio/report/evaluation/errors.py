@@ -60,7 +60,8 @@ def _confusion(view: View, name: str) -> Figure:
     style = {"colorscale": SHADES, "zmin": 0, "zmax": 1, "showscale": False, "xgap": 2, "ygap": 2}
     layout = {
         "height": 340,
-        "xaxis": _axis("Answer", names),
+        "xaxis": _axis("Answer", names)
+        | {"tickangle": -45 if len(names) > 4 else "auto", "ticklabeloverflow": "allow"},
         "yaxis": _axis("Truth", true_names) | {"autorange": "reversed"},
     }
     return {"data": [cells | style], "layout": layout}

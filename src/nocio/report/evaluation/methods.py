@@ -80,7 +80,8 @@ def _examples(view: View) -> str:
             f"{delay_s:g} s earlier."
         )
     if view.task == "ratings":
-        return f"Each rating was estimated from the {window_s / 60:g} minutes before it."
+        period = f"{window_s / 60:g} minutes" if window_s > 60 and not window_s % 60 else f"{window_s:g} s"
+        return f"Each rating was estimated from the {period} before it."
     source = "imported features" if view.evaluation.study.table is not None else "features of its signals"
     return f"Each trial's {label} ({', '.join(view.metrics['study']['classes'])}) was estimated from {source}."
 

@@ -46,10 +46,11 @@ def timelines(view: View) -> dict[str, Figure]:
     )
     meta = answers.examples.meta[["subject", "recording", "time_s"]]
     table = meta.assign(truth=answers.examples.target, estimate=answers.estimate, threshold=answers.threshold)
-    figures = {}
+    shown = table.loc[table["subject"].isin(chosen), ["estimate", "threshold"]]
+    highest, figures = min(1.05 * shown.fillna(0.05).max(axis=None), 1), {}
     for who in sorted(chosen, key=order.index, reverse=True):
         own = table[table["subject"] == who]
-        figure = _seconds(view, own) if view.task == "seconds" else _ratings(view, own[:_SHOWN])
+        figure = _seconds(view, own, highest=highest) if view.task == "seconds" else _ratings(view, own[:_SHOWN])
         score = view.number(view.by_person(view.focus)[who])
         figures[f"{chosen[who]} person: {who} ({view.term.in_text} {score})"] = figure
     return figures
@@ -61,7 +62,7 @@ def _some(curves: dict) -> dict:
     return {names[place]: curves[names[place]] for place in places}
 
 
-def _seconds(view: View, own: pd.DataFrame) -> Figure:
+def _seconds(view: View, own: pd.DataFrame, *, highest: float) -> Figure:
     first = own.iloc[int((own["truth"] > 0).argmax())]
     own = own[own["recording"] == first["recording"]].set_index("time_s").loc[first["time_s"] - _LEAD_IN :]
     own = own.reindex(range(own.index[0], min(own.index[0] + _SHOWN, own.index[-1] + 1)))
@@ -72,8 +73,7 @@ def _seconds(view: View, own: pd.DataFrame) -> Figure:
         "fill": "tozeroy",
         "fillcolor": "rgba(107,116,128,0.22)",
     }
-    # A probability stays far below 1, and the truth is then only a yes or a no, which fills any height.
-    top = min(1.15 * own[["estimate", "threshold"]].fillna(0.05).max(axis=None), 1) if one_level else 1
+    top = highest if one_level else 1  # a truth of yes or no fills any height
     lines = {
         "stimulus" if one_level else "truth": {"y": top * own["truth"].fillna(0)} | truth,
         view.focus: {"y": own["estimate"], "line": {"color": view.colour(view.focus), "width": 1.8}},

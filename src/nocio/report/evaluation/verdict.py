@@ -133,5 +133,6 @@ def _evidence(view: View, comparison: dict[str, Any]) -> str:
     span = view.span(comparison["low"], comparison["high"], signed=True)
     return (
         f"{view.number(comparison['difference'], signed=True)} per person{span and f' ({span})'}; "
-        f"better in {people_better(view, comparison)} of {terms.people(comparison['people'])}."
+        f"better in {people_better(view, comparison)} of {terms.people(comparison['people'])}"
+        + (f"; p = {number(comparison['p'], 2)}." if judge(view, comparison) == "unclear" else ".")
     )
