@@ -158,7 +158,7 @@ _WATCH = """() => {
   const cards = [...document.querySelectorAll(".person")];
   cards.forEach((card, at) => new MutationObserver(([change]) => {
     const time = card.dataset.time;
-    if (time && time !== change.oldValue) requestAnimationFrame(() => shown.push([at, Number(time), Date.now() / 1000]));
+    if (time && time !== change.oldValue) requestAnimationFrame(() => shown.push([at, +time, Date.now() / 1000]));
   }).observe(card, { attributeFilter: ["data-time"], attributeOldValue: true }));
 }"""
 
@@ -187,7 +187,7 @@ def latency(model, recording, folder):
     )
 
 
-def long_day(model, recording, *, step_s=60):
+def long_day(model, recording, *, step_s=300):
     repeats = int(24 * 3600 / recording.end_s)
     day = replace(recording, signals=tuple(replace(s, samples=np.tile(s.values, repeats)) for s in recording.signals))
     seat = ReplaySeat(model, [nocio.Source(name="day", subject="one", load=lambda: day)], speed=1)
@@ -202,7 +202,8 @@ def long_day(model, recording, *, step_s=60):
         peer="real time",
         ours_s=time.perf_counter() - began_s,
         peer_s=24 * 3600,
-        note=f"simulated; memory grew by {max(resident_mb[1:]) - resident_mb[1]:.1f} MB after the first hour",
+        note="simulated; MB after 1, 6, 12 and 24 hours: "
+        + ", ".join(f"{resident_mb[at]:.0f}" for at in (1, 6, 12, 24)),
     )
 
 

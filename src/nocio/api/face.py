@@ -1,14 +1,10 @@
 """Face signals from a video."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from nocio.api.voice import log
-from nocio.core import NocioError, Recording
+from nocio.core import NocioError
 from nocio.core.errors import unknown
-from nocio.io import formats
 from nocio.io.output import atomic_file
 from nocio.io.video import extract, model_file
 from nocio.io.video.frames import check_video
@@ -24,8 +20,8 @@ def extract_face(
     openface: str | Path | None = None,
     face_model: str | Path | None = None,
     force: bool = False,
-) -> Recording:
-    """Write a CSV of face signals with a row for each frame, and return it as `read` gives it.
+) -> str:
+    """Write a CSV of face signals with a row for each frame, and return their kind: `face` or `blendshape`.
 
     Args:
         video: A video file.
@@ -41,19 +37,14 @@ def extract_face(
     if out.suffix.lower() != ".csv":
         raise unknown("file ending", out.suffix, [".csv"])
     program = _openface_to_run(extractor, openface, face_model)
-    notes = []
     with atomic_file(out, force=force) as scratch:
         if program:
-            extract.run_openface(program, video, scratch)
+            notes = extract.run_openface(program, video, scratch)
         else:
             notes = extract.run_landmarker(model_file.find(Path(face_model) if face_model else None), video, scratch)
-        recording = formats.read(scratch)
-    if not np.isfinite(recording.signals[0].values).any():
-        notes.append("No face was found in any frame.")
-    recording = replace(recording, notes=(*recording.notes, *notes))
-    for note in recording.notes:
+    for note in notes:
         log.warning("%s: %s", video.name, note)
-    return recording
+    return "face" if program else "blendshape"
 
 
 def fetch_face_model(out: str | Path | None = None, *, force: bool = False) -> Path:

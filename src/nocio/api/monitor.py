@@ -100,7 +100,8 @@ def run_monitor(
                 warm_up(trained)
         csv = CsvLog(path, trained.manifest, notes=page, force=force) if path or not page else None
         _attach(seats, csv, resources, publish=publish)
-        url = resources.enter_context(server.serving(listener, seats, saved_to=path and path.name)) if page else None
+        saved_to = path.name if path else None
+        url = resources.enter_context(server.serving(listener, seats, saved_to=saved_to)) if page else None
         session = Session(seats, resources.pop_all(), url=url)
     if wait:
         if url:

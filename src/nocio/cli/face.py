@@ -33,8 +33,8 @@ def face(
     if video is None:
         return
     out = out or Path(f"{video.stem}_face.csv")
-    recording = nocio.extract_face(
+    kind = nocio.extract_face(
         video, out=out, extractor=extractor, openface=openface, face_model=face_model, force=force
     )
-    what = "OpenFace's action units" if recording.signals[0].kind == "face" else "Face Landmarker's blendshapes"
-    echo(f"Wrote {what} for {recording.end_s:,.1f} s of video to {out}")
+    what = "OpenFace's action units" if kind == "face" else "Face Landmarker's blendshapes"
+    echo(f"Wrote {what} to {out}")

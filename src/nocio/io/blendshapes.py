@@ -26,7 +26,10 @@ def read(path: Path, options: ReadOptions) -> Recording:
     """One `blendshape` signal with the columns `CHANNELS`. A frame without a face is a gap."""
     table = read_cells(path, options)
     times_s = numbers_in(table, need_column(table, "timestamp"))
-    values = np.column_stack([numbers_in(table, need_column(table, name)) for name in CHANNELS])
+    scores = table[[need_column(table, name) for name in CHANNELS]]
+    for column in scores.select_dtypes(exclude="number"):
+        scores[column] = numbers_in(table, column)
+    values = scores.to_numpy(float, copy=True)
     if not len(values):
         raise NocioError(f"{path} holds no frames.")
     if success := find_column(table, "success"):

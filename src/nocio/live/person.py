@@ -1,14 +1,18 @@
 """One person's monitor. Everything that is learned about them is in here, and goes with it."""
 
+import math
+
 import numpy as np
 
 from nocio.live.history import History, Json
 from nocio.monitor.stream import Monitor
-from nocio.monitor.trained import TrainedModel
+from nocio.monitor.trained import Estimates, TrainedModel
 from nocio.signals.resample import SLACK_S
 from nocio.signals.seconds import Stream
 
 _TYPICAL_OVER_S = 10
+# A network pads any batch to a thousand windows, so a monitor that fell a little behind would never catch up.
+_LEAST_BATCH_S = 30
 
 
 class Person:
@@ -39,9 +43,14 @@ class Person:
 
     def advance(self, now_s: float) -> list[Json]:
         """The seconds that have ended since the last call, with the fields of `predict`'s rows."""
-        if self._monitor is None or now_s + SLACK_S < self.done_s + 1:
+        end_s = math.floor(now_s + SLACK_S)
+        if self._monitor is None or end_s <= self.done_s:
             return []
-        time_s, estimate, status, quality = self._monitor.advance(now_s)
+        ends_s = [end_s] if end_s - self.done_s >= _LEAST_BATCH_S else range(self.done_s + 1, end_s + 1)
+        return [second for one_s in ends_s for second in self._seconds(self._monitor.advance(one_s))]
+
+    def _seconds(self, estimates: Estimates) -> list[Json]:
+        time_s, estimate, status, quality = estimates
         self.done_s += len(time_s)
         manifest = self._model.manifest
         threshold = np.inf if manifest.threshold is None else manifest.threshold
@@ -83,7 +92,7 @@ def warm_up(model: TrainedModel) -> None:
         person = Person(model, "")
         for key, signal in model.manifest.signals.items():
             stream = Stream(key=key, rate_hz=rate_hz, channels=signal.channels)
-            times_s = np.arange((end_s + 1) * rate_hz) / rate_hz
+            times_s = np.arange(end_s * rate_hz) / rate_hz
             person.push(stream, times_s, np.outer(5 + 0.01 * np.sin(times_s * 7), np.ones(stream.width)))
-        person.advance(end_s)
-        person.advance(end_s + 1)
+        for now_s in range(1, end_s + 1):
+            person.advance(now_s)

@@ -35,8 +35,10 @@ class LiveSource(Protocol):
     """`problem` says why no samples come, if that is known. `ended` says that none ever will."""
 
     problem: str
-    ended: bool
     simulated: bool
+
+    @property
+    def ended(self) -> bool: ...
 
     def pull(self) -> list[Chunk]:
         """What has come since the last call. It never waits."""

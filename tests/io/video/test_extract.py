@@ -13,14 +13,14 @@ from nocio.io.video.landmarker import Landmarker
 @pytest.mark.parametrize(
     ("clip", "frames", "faces"), [("single_face.mp4", 72, 72), ("face_noface.mov", 169, 73), ("no_face.mp4", 95, 0)]
 )
-def test_faces_are_found_where_openface_finds_them(data, face_model, tmp_path, clip, frames, faces):
+def test_faces_are_found_where_openface_finds_them(data, face_model, tmp_path, caplog, clip, frames, faces):
     video = data / "face" / clip
-    recording = nocio.extract_face(video, out=tmp_path / "face.csv", face_model=face_model)
+    kind = nocio.extract_face(video, out=tmp_path / "face.csv", face_model=face_model)
     ours = pd.read_csv(tmp_path / "face.csv")
     assert len(ours) == frames and ours["success"].sum() == pytest.approx(faces, rel=0.02)
-    assert recording.signals[0].kind == "blendshape"
+    assert kind == nocio.read(tmp_path / "face.csv").signals[0].kind == "blendshape"
     if not faces:
-        assert recording.notes == ("No face was found in any frame.",)
+        assert "No face was found in any frame." in caplog.text
         return
     theirs = pd.read_csv(video.with_suffix(".csv"), skipinitialspace=True)
     assert (ours["success"] != theirs["success"]).sum() <= 1

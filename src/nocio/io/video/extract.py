@@ -6,8 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from nocio.core.errors import NocioError
 from nocio.core.progress import progress
+from nocio.io import formats
 from nocio.io.blendshapes import CHANNELS, COLUMNS
 from nocio.io.video.frames import Video
 from nocio.io.video.landmarker import Landmarker
@@ -15,6 +18,7 @@ from nocio.io.video.landmarker import Landmarker
 OPENFACE = "FeatureExtraction"
 # Containers often state a few frames more than they hold.
 _WHOLE_SHARE = 0.95
+_NO_FACE = "No face was found in any frame."
 
 
 def find_openface(named: str | Path | None) -> str | None:
@@ -25,8 +29,8 @@ def find_openface(named: str | Path | None) -> str | None:
     return program
 
 
-def run_openface(program: str, video: Path, out: Path) -> None:
-    """Write head pose and action units, as OpenFace gives them."""
+def run_openface(program: str, video: Path, out: Path) -> list[str]:
+    """Write head pose and action units, as OpenFace gives them. Return notes for the user."""
     with tempfile.TemporaryDirectory(dir=out.parent) as folder:
         command = [program, "-f", str(video.absolute()), "-out_dir", folder, "-of", "face", "-pose", "-aus"]
         with progress("OpenFace", total=1):
@@ -35,11 +39,14 @@ def run_openface(program: str, video: Path, out: Path) -> None:
             said = (result.stderr.strip() or result.stdout.strip() or "nothing").splitlines()[-1]
             raise NocioError(f"OpenFace failed on {video} with status {result.returncode}. It said: {said[:200]}")
         written.replace(out)
+    recording = formats.read(out)
+    return [*recording.notes, *([] if np.isfinite(recording.signals[0].values).any() else [_NO_FACE])]
 
 
 def run_landmarker(model: Path, video: Path, out: Path) -> list[str]:
     """Write blendshapes, with empty cells where no face is seen. Return notes for the user."""
-    landmarker, frames, number = Landmarker(model), Video(video), 0
+    frames, landmarker = Video(video), Landmarker(model)
+    number = faces = 0
     with out.open("w", newline="") as file, progress("Faces", total=frames.count) as step:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(COLUMNS)
@@ -49,9 +56,11 @@ def run_landmarker(model: Path, video: Path, out: Path) -> list[str]:
             writer.writerow(
                 [number, f"{time_s:.4f}", f"{face.confidence:.3f}" if face else 0, int(bool(face)), *scores]
             )
+            faces += bool(face)
             step()
     if not number:
         raise NocioError(f"{video} holds no frame that can be read.")
+    notes = [] if faces else [_NO_FACE]
     if number < _WHOLE_SHARE * frames.count:
-        return [f"It is cut short or damaged: {number:,} of its {frames.count:,} frames could be read."]
-    return []
+        notes.append(f"It is cut short or damaged: {number:,} of its {frames.count:,} frames could be read.")
+    return notes

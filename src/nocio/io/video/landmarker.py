@@ -72,8 +72,10 @@ class Landmarker:
         width, height = np.maximum((size * scale).round().astype(int), 1)
         left, top = (_DETECTOR_PX - width) // 2, (_DETECTOR_PX - height) // 2
         boxed = np.zeros((_DETECTOR_PX, _DETECTOR_PX, 3), np.float32)
+        # Averaging by areas is quick only at a whole ratio.
+        double = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
         boxed[top : top + height, left : left + width] = cv2.resize(
-            image, (width, height), interpolation=cv2.INTER_AREA
+            double, (width, height), interpolation=cv2.INTER_AREA
         )
         offsets, logits = self._detect(boxed[..., ::-1] / 127.5 - 1)
         offsets, found = offsets.reshape(-1, 8, 2), logits.ravel() > 0  # centre, size, two eyes, four more points

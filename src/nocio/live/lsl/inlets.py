@@ -122,7 +122,7 @@ class LslSource:
             self._connecting = threading.Thread(target=self._connect, args=(found[uid],), daemon=True)
             self._connecting.start()
         elif now_s > self._missing_from_s:
-            others = f"Found: {', '.join(visible)}." if visible else "For one on another machine, pass --network."
+            others = f"Found: {', '.join(visible) or 'none'}. One on another machine needs --network."
             self.problem = f"Waiting for the LSL stream {self.name!r}. {others}"
 
     def _connect(self, found: pylsl.StreamInfo) -> None:
