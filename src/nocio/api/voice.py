@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from nocio.tasks.reading import Contents
 
 log = logging.getLogger("nocio")
-_NAMES_SHOWN = 12
 
 
 @contextmanager
@@ -32,18 +31,6 @@ def show_progress(console: "Console | None" = None) -> Iterator[None]:
 
 
 def tell(contents: "Contents", more: Iterable[str] = ()) -> None:
-    """Log what was left out, and every note. What holds for many recordings is said once."""
-    names = {seen.name for seen in contents.recordings}
-    by_text: dict[tuple[str, str], list[str]] = {}
-    for name, reason in contents.left_out:
-        by_text.setdefault(("Left out ", reason), []).append(name)
-    for note in dict.fromkeys((*contents.notes, *more)):
-        name, _, text = note.partition(": ")
-        if name in names:
-            by_text.setdefault(("", text), []).append(name)
-        else:
-            log.warning("%s", note)
-    for (lead, text), whose in by_text.items():
-        shown = _NAMES_SHOWN if lead else 1
-        others = f" and {len(whose) - shown} more" if whose[shown:] else ""
-        log.warning("%s%s%s: %s", lead, ", ".join(whose[:shown]), others, text)
+    """Log what was left out, and every note."""
+    for remark in contents.remarks(more):
+        log.warning("%s", remark)

@@ -24,6 +24,10 @@ class MeanScore:
     def scores(self, examples: Examples) -> np.ndarray:
         return mean_score([model.scores(examples.only([key])) for key, model in self.members.items()])
 
+    def details(self) -> dict[str, Any]:
+        curves = {key: model.curves for key, model in self.members.items() if hasattr(model, "curves")}
+        return {"curves": curves} if curves else {}
+
     def state(self) -> dict[str, Any]:
         return {"kind": "fusion", "members": {key: model.state() for key, model in self.members.items()}}
 

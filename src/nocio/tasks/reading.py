@@ -1,7 +1,7 @@
 """Reading a study a person at a time, and keeping account of what could not be used."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -22,6 +22,7 @@ Describe = Callable[[Recording, dict[str, Signal], Settings], T]
 
 _EVENT_COLUMNS = ["onset_s", "duration_s", "label", "level", "kind", "tonic", "invalid", "rating", "details"]
 _FINGERPRINT_SAMPLES = 4096
+_LEFT_OUT_SHOWN = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,24 @@ class Contents:
     @property
     def keys(self) -> tuple[str, ...]:
         return tuple(sorted({key for seen in self.recordings for key in seen.streams}))
+
+    def remarks(self, more: Iterable[str] = ()) -> list[str]:
+        """The notes, with these others, and what was left out. What holds for many recordings is said once."""
+        names, remarks = {seen.name for seen in self.recordings}, []
+        by_text: dict[tuple[str, str], list[str]] = {}
+        for name, reason in self.left_out:
+            by_text.setdefault(("Left out ", reason), []).append(name)
+        for note in dict.fromkeys((*self.notes, *more)):
+            name, _, text = note.partition(": ")
+            if name in names:
+                by_text.setdefault(("", text), []).append(name)
+            else:
+                remarks.append(note)
+        for (lead, text), whose in by_text.items():
+            shown = _LEFT_OUT_SHOWN if lead else 1
+            others = f" and {len(whose) - shown} more" if whose[shown:] else ""
+            remarks.append(f"{lead}{', '.join(whose[:shown])}{others}: {text}")
+        return remarks
 
     @cached_property
     def events(self) -> pd.DataFrame:

@@ -4,7 +4,6 @@ from nocio.report.evaluation import terms
 from nocio.report.evaluation.view import View
 
 _MOST_NOTES = 100
-_MOST_NAMES = 12
 _SCALING = {
     "running": "Features were standardized within each person, from that person's earlier data only.",
     "baseline": "Features were standardized within each person, from a calibration period at the start.",
@@ -38,19 +37,7 @@ def paragraph(view: View) -> str:
 
 
 def notes(view: View) -> list[str]:
-    """What was left out, then the notes. What holds for many recordings is said once."""
-    study, names = view.metrics["study"], {seen.name for seen in view.evaluation.prepared.contents.recordings}
-    by_text: dict[tuple[str, str], list[str]] = {}
-    for name, reason in study["left_out"].items():
-        by_text.setdefault(("Left out ", reason), []).append(name)
-    general = []
-    for note in dict.fromkeys(study["notes"]):
-        name, _, text = note.partition(": ")
-        if name in names:
-            by_text.setdefault(("", text), []).append(name)
-        else:
-            general.append(note)
-    lines = general + [f"{lead}{_some(whose)}: {text}" for (lead, text), whose in by_text.items()]
+    lines = view.evaluation.prepared.contents.remarks(view.evaluation.notes)
     more = len(lines) - _MOST_NOTES
     return lines[:_MOST_NOTES] + [f"{more:,} more are in metrics.json."] * (more > 0)
 
@@ -84,7 +71,3 @@ def _examples(view: View) -> str:
         return f"Each rating was estimated from the {period} before it."
     source = "imported features" if view.evaluation.study.table is not None else "features of its signals"
     return f"Each trial's {label} ({', '.join(view.metrics['study']['classes'])}) was estimated from {source}."
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else "")

@@ -1,0 +1,53 @@
+"""On a GPU: the LSTM against Keras on the same card, and the GPU's results against the CPU's.
+
+KERAS_BACKEND=jax python -m benchmarks.gpu
+"""
+
+import jax
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.bench_lstm import compare
+from benchmarks.timing import seconds
+from nocio import Examples
+from nocio.features.waveform import NAMES
+from nocio.models.default import Default
+from nocio.models.lstm import Lstm
+from nocio.models.training import Training
+
+
+def agreement(name, learner, rng):
+    """Train on each device with one seed, on noise with a planted response."""
+    count = 60_000
+    y, ends = (rng.random(count) < 0.08).astype(int), np.arange(9, count)
+    rows = rng.normal(size=(count, len(NAMES))).astype(np.float32)
+    rows[:, :5] += 0.7 * y[:, None]
+    meta = pd.DataFrame({"subject": ends // 2000})
+    examples = Examples(rows={"x": rows}, valid={"x": np.ones(count, bool)}, ends=ends, length=10, y=y[ends], meta=meta)
+    train, validation, test = map(examples.take, np.split(np.arange(len(ends)), [40_000, 48_000]))
+    models = {}
+    for device in ("cpu", "gpu"):
+        with jax.default_device(jax.devices(device)[0]):
+            models[device] = learner.fit(train, validation, seed=0)
+            fit_s = seconds(lambda: learner.fit(train, validation, seed=0))
+            scores = models[device].scores(test)
+            print(f"{name} on the {device}: {fit_s:.2f} s, AUROC {roc_auc_score(test.y, scores[:, 1]):.4f} (simulated)")
+    with jax.default_device(jax.devices("cpu")[0]):
+        print(f"{name}, the same weights on both: within {np.abs(models['gpu'].scores(test) - scores).max():.1e}")
+
+
+def main():
+    rng = np.random.default_rng()
+    print(jax.devices("gpu")[0].device_kind, "with JAX", jax.__version__)
+    jax.config.update("jax_default_matmul_precision", "highest")  # for Keras, whose outputs are compared
+    for features in (12, 252):
+        for one in compare(rng, features, 200, None, with_torch=False):
+            print(f"{one.work}: {one.ours_s:.3f} s; {one.peer}: {one.peer_s:.3f} s; {one.ratio:.2f}×", flush=True)
+    jax.config.update("jax_default_matmul_precision", None)
+    agreement("lstm", Training(architecture=Lstm(), epochs=20), rng)
+    agreement("default", Default(), rng)
+
+
+if __name__ == "__main__":
+    main()
