@@ -67,7 +67,7 @@ def expected(model, recording):
 def test_a_second_is_finished_with_its_last_sample(model, eda, pupil, expected):
     rows, states, _ = watch(model, Device(eda), Device(pupil))
     np.testing.assert_allclose(rows["estimate"], expected[:30], atol=1e-5)
-    assert (rows["at_s"] - (rows["time_s"] - 1 / eda.rate_hz)).max() < 0.011
+    assert (rows["at_s"] - (rows["time_s"] - 1 / eda.rate_hz)).max() < 0.021
     assert set(states) == {"running"}
 
 
@@ -89,6 +89,7 @@ def test_what_loses_no_sample_changes_no_estimate(model, eda, pupil, expected, h
 
 FAULTS = {
     "stall": during(lambda t, v: None),
+    "an error": during(lambda t, v: 1 / 0),
     "NaN": during(lambda t, v: (t, v * np.nan)),
     "late": during(lambda t, v: (t - 5, v)),
     "the same chunk over and over": during(lambda t, v: (9 + np.arange(50) / 50, 5 + np.arange(50) / 1e3)),

@@ -1,6 +1,6 @@
 """A seat whose samples come from devices, in real time."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -13,6 +13,7 @@ from nocio.live.sources import Chunk, LiveSource
 from nocio.monitor.trained import TrainedModel
 from nocio.signals.seconds import Stream
 
+_EAGER_POLL_S = 0.01  # once a second's last sample is due
 _IDLE_POLL_S = 0.1
 
 
@@ -58,19 +59,17 @@ class LiveSeat(Seat):
                 self._current_until_s = now_s + 1 + OVERDUE_S
             if flowing:
                 last_sample_s = zero_s + self.person.done_s + 1 - min(clock.period_s for clock in flowing)
-                self.due_s = min(now_s + POLL_S, last_sample_s)
+                self.due_s = min(max(last_sample_s, now_s + _EAGER_POLL_S), now_s + POLL_S)
         self._state = "ended" if ended else "waiting" if zero_s is None else "running" if flowing else "stalled"
 
     def _pull(self, now_s: float) -> list[Chunk]:
         """The new samples that the model can use, on this machine's clock."""
-        chunks = []
+        chunks: list[Chunk] = []
         for source in self._sources:
-            for stream, stamps_s, values in source.pull():
-                if clock := self._clock_of(source, stream):
-                    times_s, values = clock.place(stamps_s, values, now_s)
-                    first = times_s.searchsorted(self._not_before_s)
-                    if first < len(times_s):
-                        chunks.append(Chunk(stream, times_s[first:], values[first:]))
+            try:
+                chunks.extend(self._placed(source, now_s))
+            except Exception as error:  # one source's fault must not end the loop that serves everyone
+                self._refusals[id(source), ""] = f"A source sent what can't be used: {error}"
         self.simulated |= any(source.simulated for source in self._sources)
         problems = [*(source.problem for source in self._sources if source.problem), *self._refusals.values()]
         problems += [
@@ -83,6 +82,13 @@ class LiveSeat(Seat):
             self._problems = problems
             self.person.history.touch()
         return chunks
+
+    def _placed(self, source: LiveSource, now_s: float) -> Iterator[Chunk]:
+        for stream, stamps_s, values in source.pull():
+            if clock := self._clock_of(source, stream):
+                times_s, values = clock.place(stamps_s, values, now_s)
+                if (first := times_s.searchsorted(self._not_before_s)) < len(times_s):
+                    yield Chunk(stream, times_s[first:], values[first:])
 
     def _clock_of(self, source: LiveSource, stream: Stream) -> StreamClock | None:
         owner, known, clock = self._feeds.get(stream.key, (source, None, None))

@@ -41,7 +41,7 @@ class _Connection:
                 f"{', '.join(map(repr, self.layout.names))}. Settle their kind with --channel NAME=KIND."
             )
         self._keys, self._rate_hz = keys, found.nominal_srate() or options.rate_hz
-        self._held: list[tuple[np.ndarray, np.ndarray]] = []
+        self._held: list[tuple[float, np.ndarray, np.ndarray]] = []  # arrival, stamps and samples
         if self._rate_hz:
             limits.check_rate("It", self._rate_hz)
             self.layout.keep(keys, rate_hz=self._rate_hz)
@@ -53,23 +53,25 @@ class _Connection:
         while True:
             samples, stamps_s = self._inlet.pull_chunk(max_samples=_PULL_SAMPLES)
             if len(stamps_s):
-                self._held.append((stamps_s, samples))
                 self.heard_s = time.perf_counter()
+                self._held.append((self.heard_s, stamps_s, samples))
             if len(stamps_s) < _PULL_SAMPLES:
                 break
-        if not self._held:
+        if not self._held or not (self._rate_hz or self._measure_rate()):
             return []
-        stamps_s, samples = map(np.concatenate, zip(*self._held, strict=True))
-        if not self._rate_hz:  # An irregular stream states none, so its first second is measured.
-            if len(stamps_s) < 3 or not (span_s := np.ptp(stamps_s)) >= _MEASURE_RATE_S:
-                del self._held[:-_PULL_SAMPLES]
-                return []
-            self._rate_hz = (len(stamps_s) - 1) / span_s
-            self.layout.keep(self._keys, rate_hz=self._rate_hz)
-        self._held = []
+        _, stamps, parts = zip(*self._held, strict=True)
+        stamps_s, samples, self._held = np.concatenate(stamps), np.concatenate(parts), []
         with suppress(pylsl.util.TimeoutError):
             self._correction_s = self._inlet.time_correction(0.0)
         return self.layout.chunks(stamps_s + (self._correction_s + offset_s), samples)
+
+    def _measure_rate(self) -> bool:
+        """An irregular stream states none, so its first arrivals are counted. Return whether they are enough."""
+        if (span_s := self.heard_s - self._held[0][0]) < _MEASURE_RATE_S:
+            return False
+        self._rate_hz = sum(len(stamps_s) for _, stamps_s, _ in self._held[1:]) / span_s
+        self.layout.keep(self._keys, rate_hz=self._rate_hz)
+        return True
 
 
 class LslSource:
@@ -129,7 +131,9 @@ class LslSource:
         try:
             self._connection = connection = _Connection(found, self._options, self._keys)
             self.problem, self.simulated = "", connection.layout.simulated
-        except (NocioError, RuntimeError, ParseError) as error:
+        except RuntimeError:
+            self.problem = f"The LSL stream {self.name!r} does not answer."
+        except (NocioError, ParseError) as error:
             self.problem = f"The LSL stream {self.name!r} can't be used. {error}"
 
     def _several(self, found: dict[str, pylsl.StreamInfo]) -> str:
