@@ -3,7 +3,8 @@
 export const MEANINGS = {
   response_probability: {
     name: "Probability of a response to a stimulus",
-    format: (value) => `${Math.round(value * 100)}%`,
+    // Rounding must not make it look certain.
+    format: (value) => (value > 0 && value < 0.005 ? "<1%" : value < 1 && value >= 0.995 ? ">99%" : `${Math.round(value * 100)}%`),
   },
   intensity: {
     name: "Estimated pain level, 0 to 1",
