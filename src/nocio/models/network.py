@@ -89,7 +89,7 @@ class Network:
         return Shape(tuple(self.scaling.widths.values()), self.length, self.outputs)
 
     def scores(self, examples: Examples) -> np.ndarray:
-        answerable = examples.answerable()
+        answerable = examples.only(self.scaling.widths).answerable()
         ends = examples.ends[answerable]
         # Three shapes only, so that little is compiled: one live second, runs of seconds, and trials.
         runs, run = (1, 1) if len(ends) == 1 else (32, 32) if self.length > 1 else (256, 1)

@@ -1,0 +1,60 @@
+"""The figures of the model cards: python scripts/measure_models.py DATA
+
+DATA holds `heat/` and `no_pain/`. The shipped models have seen all of `heat/`, so their recipe is cross-validated there.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from build_models import SIGNALS, benchmark_people, for_training, with_slow_runs
+
+import nocio
+from nocio.core.workers import Workers
+from nocio.evaluation.answers import Answers
+from nocio.evaluation.folds import answer, fit
+from nocio.models.default import Default
+from nocio.monitor.table import episodes_table
+from nocio.scoring.episodes import Timeline
+from nocio.scoring.metrics import BY_SECOND
+from nocio.scoring.splits import by_person
+from nocio.tasks.prepared import prepare
+
+
+def held_out(study, signals):
+    settings, workers = nocio.Settings.of(signals=signals, features="waveform"), Workers()
+    mixed = prepare(for_training(study), settings, workers)
+    folds = by_person(mixed.examples.subjects, 5, seed=0)
+    fitted = workers.map(lambda prepared, fold: fit(prepared, Default(), fold), mixed, folds, what="Folds")
+    for rate, tested in (("50 Hz", study), ("4 Hz", with_slow_runs(study, every=1))):
+        prepared = prepare(tested, settings, workers)
+        folds = by_person(prepared.examples.subjects, 5, seed=0)
+        results = [
+            answer(model, prepared.examples.take(fold.test), threshold=threshold)
+            for (model, threshold), fold in zip(fitted, folds, strict=True)
+        ]
+        answers = Answers.gather(prepared, folds, results)
+        timeline = Timeline(answers.examples.meta, prepared.events, delay_s=prepared.settings.delay_s)
+        figures = {name: BY_SECOND[name](answers.scored()) for name in ("matched_auroc", "auroc", "r2")}
+        yield rate, figures | timeline.score(answers.estimate >= answers.threshold)
+
+
+def alarms_per_hour(recordings, name):
+    tables = [nocio.predict(recording, name) for recording in recordings]
+    each = pd.Series([3600 * len(episodes_table(table)) / table["estimate"].count() for table in tables])
+    return f"{len(each)} people, median {each.median():.0f}, from {each.min():.0f} to {each.max():.0f}"
+
+
+if __name__ == "__main__":
+    data = Path(sys.argv[1])
+    painless = {
+        "stress_predict": [nocio.read(path) for path in sorted(data.glob("no_pain/stress_predict/*/EDA.csv"))],
+        "facial_emg": [
+            nocio.read(path, rate_hz=100, channels={"1": "eda"}) for path in sorted(data.glob("no_pain/facial_emg/*"))
+        ],
+    }
+    for name, signals in SIGNALS.items():
+        for study, recordings in painless.items():
+            print(f"{name}, alarms per hour on {study}: {alarms_per_hour(recordings, name)}", flush=True)
+        table = pd.DataFrame(dict(held_out(benchmark_people(data / "heat"), signals))).T
+        print(f"{name}, five folds by person:\n{table.round(3).to_string()}", flush=True)
