@@ -1,6 +1,6 @@
 """The figures of the model cards: python scripts/measure_models.py DATA
 
-DATA holds `heat/` and `no_pain/`. The shipped models have seen all of `heat/`, so their recipe is cross-validated there.
+DATA holds `heat/` and `no_pain/`. The models have seen all of `heat/`, so their recipe is tested in folds.
 """
 
 import sys

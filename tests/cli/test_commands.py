@@ -77,6 +77,8 @@ def test_predict_takes_one_physio_file_and_force_replaces(run, small_study, mode
     assert list(table)[:6] == ["subject", "recording", "time_s", "estimate", "meaning", "status"]
     assert table.iloc[0, :3].tolist() == ["sub-02", path.name.partition("_recording")[0], 1]
     assert episodes["peak"].max() == table["estimate"].max()
+    assert run("predict", path, "--model", model, "--out", out, "--threshold", 0.05, "--force")[0] == 0
+    assert pd.read_csv(out)["alarm"].equals(table["estimate"] >= 0.05)
 
 
 def test_features_are_raw_by_default(run, bad):

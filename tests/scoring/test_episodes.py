@@ -32,6 +32,12 @@ def test_an_alarm_that_is_always_on_detects_nothing(timeline):
     assert timeline.score(TIMES_S > 0)["sensitivity"] == 0
 
 
+def test_the_threshold_gives_up_sensitivity_before_it_allows_many_false_alarms(timeline):
+    estimate = np.select([TIMES_S == 24, np.isin(TIMES_S, [10, 40]), np.isin(TIMES_S, [54, 84])], [0.9, 0.6, 0.5])
+    figures = timeline.score(estimate >= timeline.best_threshold(estimate))
+    assert (figures["sensitivity"], figures["false_alarms_per_hour"]) == (1 / 3, 0)
+
+
 def test_the_threshold_parts_responses_from_noise(timeline):
     estimate = np.where(np.isin(TIMES_S, [24, 54, 84]), 0.6, 0.2 * (TIMES_S % 7 == 0))
     assert 0.2 < timeline.best_threshold(estimate) <= 0.6

@@ -1,5 +1,6 @@
 """Estimates for new recordings."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +22,7 @@ def predict(
     *,
     out: str | Path | None = None,
     episodes: str | Path | None = None,
+    threshold: float | None = None,
     force: bool = False,
     jobs: int | None = None,
 ) -> pd.DataFrame:
@@ -31,6 +33,7 @@ def predict(
         model: A trained model, its file, or a shipped model's name.
         out: A `.csv` or `.parquet` file for the estimates.
         episodes: Such a file for the episodes: their start, end and peak.
+        threshold: The estimate at which an episode starts, in place of the model's own.
         force: Replace those files if they exist.
         jobs: How many people are read at once. By default, one per core.
 
@@ -41,8 +44,12 @@ def predict(
     for file in filter(None, (out, episodes)):
         check_table(Path(file), force=force)
     trained = model if isinstance(model, TrainedModel) else TrainedModel.load(model)
-    if episodes and trained.manifest.threshold is None:
+    if (episodes or threshold is not None) and trained.manifest.threshold is None:
         raise NocioError(f"Episodes need a model of seconds, and this is one of {trained.manifest.settings.task}.")
+    if threshold is not None:
+        if not 0 <= threshold <= 1:
+            raise NocioError(f"--threshold must be from 0 to 1, not {threshold:g}.")
+        trained = replace(trained, manifest=trained.manifest.model_copy(update={"threshold": threshold}))
     study = to_any_study(path)
     table, contents = estimating.predict(trained, study, Workers(jobs=jobs))
     tell(contents, trained.check_all(contents))

@@ -13,6 +13,9 @@ def predict(
     model: Annotated[str, Option(metavar="FILE.nocio|NAME", help="A model file, heat-eda or heat-eda-pupil.")],
     out: Annotated[Path, Option(metavar="FILE", help="A .csv or .parquet file for the estimates.")],
     episodes: Annotated[Path | None, Option(metavar="FILE", help="Such a file for the episodes.")] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="0..1", help="Where an episode starts. Default: the model's.")
+    ] = None,
     force: Force = False,
     **options: Any,
 ) -> None:
@@ -20,6 +23,6 @@ def predict(
     from nocio.api.read import to_any_study
 
     study, trained = to_any_study(path, **take_reading(options)), nocio.load_model(model)
-    table = nocio.predict(study, trained, out=out, episodes=episodes, force=force, **options)
+    table = nocio.predict(study, trained, out=out, episodes=episodes, threshold=threshold, force=force, **options)
     echo(f"Wrote {len(table):,} rows to {out}, {table['estimate'].count():,} of them with an estimate.")
     echo(trained.manifest.reading)

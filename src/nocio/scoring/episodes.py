@@ -10,7 +10,8 @@ from nocio.tasks.timing import SHORTEST_STIMULUS_S
 
 _BREAK_S = 2  # a dip of one second does not end an episode
 _GRACE_S = 1.5  # a response may begin this much later than its labelled second
-_CANDIDATES = 1 - np.geomspace(0.7, 0.003, 40)  # quantiles of the estimates
+_FALSE_ALARMS_PER_HOUR = 20
+_CANDIDATES = 1 - np.geomspace(0.7, 0.001, 80)  # quantiles of the estimates
 
 
 class Episodes(NamedTuple):
@@ -55,15 +56,16 @@ class Timeline:
         }
 
     def best_threshold(self, estimate: np.ndarray) -> float:
-        """The threshold with the best F1 of detected stimuli against false alarms. Fit it on training people only."""
+        """The most sensitive threshold within the allowance of false alarms. Fit it on training people only."""
         if not np.isfinite(estimate).any() or not len(self._onsets_s):
             return 0.5
+        allowed = _FALSE_ALARMS_PER_HOUR * len(self._times_s) / 3600
 
-        def f1(threshold: float) -> float:
+        def merit(threshold: float) -> tuple[float, int, int]:
             latencies_s, false_alarms = self._match(estimate >= threshold)
-            return 2 * len(latencies_s) / (len(self._onsets_s) + len(latencies_s) + false_alarms)
+            return min(allowed - false_alarms, 0), len(latencies_s), -false_alarms
 
-        return float(max(np.nanquantile(estimate, _CANDIDATES[::-1]), key=f1))
+        return float(max(np.nanquantile(estimate, _CANDIDATES[::-1]), key=merit))
 
     def _match(self, above: np.ndarray) -> tuple[np.ndarray, int]:
         """The latency of each detected stimulus, and the number of false alarms."""
