@@ -19,6 +19,7 @@ from benchmarks.timing import Comparison, race, seconds
 from nocio.core import Examples
 from nocio.live import server
 from nocio.live.csv_log import CsvLog
+from nocio.live.demo import simulated_people
 from nocio.live.live_seat import LiveSeat
 from nocio.live.person import warm_up
 from nocio.live.replay import ReplaySeat
@@ -211,7 +212,7 @@ def run(seed):
     model = nocio.load_model(MODEL)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        study = nocio.open_study(nocio.simulate(folder / "study", subjects=6, minutes=5, seed=seed))
+        study = simulated_people(6, minutes=5, seed=seed)
         recording = study.recordings[0].load()
         yield from one_update(study, recording)
         yield long_day(model, recording)

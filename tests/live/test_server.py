@@ -132,8 +132,9 @@ def test_the_page(page, model, recording, tmp_path):
     assert page.locator(".estimate").all_inner_texts() == ["–", "–"]
 
 
-def test_the_demo_shows_simulated_people(page, model_file, monkeypatch):
-    monkeypatch.setattr("nocio.api.monitor._DEMO_MODEL", model_file)
+def test_the_demo_shows_simulated_people(page):
     with nocio.demo_live(port=0, wait=False) as session:
         page.goto(session.url)
         expect(page.locator(".simulated:visible")).to_have_count(4, timeout=20_000)
+        assert "Probability of a response" in page.locator("main").inner_text()
+        assert page.locator(".warnings li").count() == 0

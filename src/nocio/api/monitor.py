@@ -1,23 +1,21 @@
 """Watching people live, and playing a recording as if it were live."""
 
 import math
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nocio.api.read import open_study, read, to_any_study
+from nocio.api.read import read, to_any_study
 from nocio.api.voice import log
-from nocio.core import NocioError, Recording, Source, Study
+from nocio.core import NocioError, Recording, Study
 from nocio.core.errors import unknown
 from nocio.datasets.marker import is_simulated
-from nocio.datasets.simulator import simulate
 from nocio.io.channels import parse_key
 from nocio.io.options import ReadOptions
 from nocio.io.output import check_free
 from nocio.live.csv_log import CsvLog
+from nocio.live.demo import simulated_people
 from nocio.live.live_seat import LiveSeat
 from nocio.live.person import warm_up
 from nocio.live.replay import replay_seats
@@ -112,10 +110,7 @@ def run_monitor(
 
 def demo_live(*, port: int | None = None, wait: bool = True) -> Session:
     """Show the page with four simulated people and the shipped model. `port` and `wait` are as for `run_monitor`."""
-    with tempfile.TemporaryDirectory() as folder:
-        study = open_study(simulate(Path(folder, "simulated"), subjects=4, minutes=60))
-        loaded = tuple(map(_in_memory, study.recordings))
-    return run_monitor(_DEMO_MODEL, replay=replace(study, recordings=loaded), port=port, wait=wait)
+    return run_monitor(_DEMO_MODEL, replay=simulated_people(4, minutes=60), port=port, wait=wait)
 
 
 def stream(
@@ -146,11 +141,6 @@ def stream(
             player.wait_for_listener()
         log.info("Playing %s.", recording.name)
         player.play()
-
-
-def _in_memory(source: Source) -> Source:
-    recording = source.load()
-    return replace(source, load=lambda: recording)
 
 
 def _pace(speed: float | str | None) -> float:

@@ -13,14 +13,15 @@ const axis = (more) => ({
 });
 
 export class Strip {
-  /** Keeps `keepS` seconds. It is drawn only while it is in view, so that hundreds of people stay cheap. */
+  /** Keeps `keepS` seconds. It is drawn only while it is in or near view, so that hundreds of people stay cheap. */
   constructor(element, keepS, options) {
     Object.assign(this, { element, keepS, options, times: [], values: [], span: [0, keepS], visible: false });
     new ResizeObserver(() => this.draw()).observe(element);
-    new IntersectionObserver((entries) => {
+    const onScroll = (entries) => {
       this.visible = entries.at(-1).isIntersecting;
       this.draw();
-    }).observe(element);
+    };
+    new IntersectionObserver(onScroll, { rootMargin: "100%" }).observe(element);
   }
 
   clear() {
