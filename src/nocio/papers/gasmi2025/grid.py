@@ -26,6 +26,8 @@ SWARM_RUNS = tuple(f"swarm run {number}" for number in (1, 2, 3, 4))
 # The four networks alone, then their eleven combinations.
 COMBINATIONS = {"+".join(names): names for size in (1, 2, 3, 4) for names in combinations(models.NETWORKS, size)}
 ENSEMBLE = "+".join(models.NETWORKS)
+# Early stopping comes at about this epoch. The estimate of time counts so many, and they stand for a whole training.
+_USUAL_EPOCHS = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,9 +89,9 @@ def _jobs(experiment: Experiment, prepared: Prepared, effort: Effort) -> Iterato
         for fold in own:
             given = key_of(content, fold)
             for name in names:
-                rounds = effort.trees.get(name, 1) if name in models.CLASSICAL else effort.epochs
+                rounds = effort.trees.get(name, 1) if name in models.CLASSICAL else min(effort.epochs, _USUAL_EPOCHS)
                 yield Job(
-                    key=key_of(given, name, rounds, name in SWARM_RUNS and effort.iterations),
+                    key=key_of(given, name, rounds, effort.epochs, effort.iterations),
                     item=_Item(Line(experiment, name), split, fold),
                     kind=("swarm" if name in SWARM_RUNS else name, experiment.channels == ALL_CHANNELS),
                     examples=len(fold.train),
@@ -101,7 +103,7 @@ def _jobs(experiment: Experiment, prepared: Prepared, effort: Effort) -> Iterato
 def _train(shared: tuple[Mapping[Experiment, Prepared], Effort], item: _Item, rounds: int) -> _Outcome:
     (experiments, effort), (experiment, name) = shared, item.line
     prepared = experiments[experiment]
-    settings = prepared.settings.but(epochs=rounds)
+    settings = prepared.settings.but(epochs=effort.epochs if rounds == _USUAL_EPOCHS else rounds)
     learner: Learner
     if name in SWARM_RUNS:
         learner = replace(models.with_swarm(settings), iterations=effort.iterations)
