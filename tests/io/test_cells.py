@@ -152,9 +152,22 @@ def test_refusals(tmp_path, text, message):
 
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
 def test_unreadable_bytes(tmp_path, name):
-    (tmp_path / name).write_bytes(CLEAN.encode("utf-16"))
-    with pytest.raises(NocioError, match=r"not UTF-8|not a whole workbook"):
+    (tmp_path / name).write_bytes(bytes(range(256)))
+    with pytest.raises(NocioError, match=r"not text in UTF-8|not a whole workbook"):
         read_cells(tmp_path / name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(("rows", "head_only"), [(2, False), (60_000, False), (60_000, True)])
+def test_encodings(tmp_path, encoding, rows, head_only):
+    (tmp_path / "t.csv").write_bytes(("EDA (µS);Größe\r\n" + "1,5;Zoë–é\r\n" * rows).encode(encoding))
+    table = read_cells(tmp_path / "t.csv", head_only=head_only)
+    assert table.drop_duplicates().to_dict("list") == {"EDA (µS)": [1.5], "Größe": ["Zoë–é"]}
+
+
+def test_too_many_columns_are_counted_as_they_stand(tmp_path):
+    with pytest.raises(NocioError, match="has 2,000 columns; the limit is 1,024 channels"):
+        read(tmp_path, "1," * 1999 + "1\n")
 
 
 def test_a_word_among_numbers_is_named(tmp_path):

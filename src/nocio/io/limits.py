@@ -39,9 +39,11 @@ def check_unpacked(path: Path, size: float, *, limit: int | None = None) -> None
         )
 
 
-def check_channels(what: object, count: int) -> None:
+def check_channels(what: object, count: int, *, noun: str = "channels") -> None:
     if count > MAX_CHANNELS:
-        raise NocioError(f"{what} has {count:,} channels; the limit is {MAX_CHANNELS:,}. Export only those you need.")
+        raise NocioError(
+            f"{what} has {count:,} {noun}; the limit is {MAX_CHANNELS:,} channels. Export only those you need."
+        )
 
 
 def check_rate(what: object, rate_hz: float) -> None:

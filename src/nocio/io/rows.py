@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from bs4.dammit import UnicodeDammit
 from pyarrow import csv
 
 from nocio.core.errors import NocioError
 from nocio.io import limits
 from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_separator, is_footer, split
+from nocio.io.library_log import captured_log
 from nocio.io.numbers import decimal_mark, is_number
 
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")  # those in which Excel saves text
 _HEAD_BYTES = 1 << 19
 _TAIL_ROWS = 60
 HEAD_ROWS = 150
@@ -40,7 +43,8 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
         raise NocioError(f"{path.name} starts with a line past the limit of {_HEAD_BYTES:,} bytes. Is it a table?")
     lines = [line.decode("utf-8-sig") for line in head]
     separator = find_separator(lines)
-    limits.check_channels(path.name, len(split(lines[-1], separator)) - 1 if lines else 0)
+    if lines and (width := len(split(lines[-1], separator))) > limits.MAX_CHANNELS + 1:  # one may be the time
+        limits.check_channels(path.name, width, noun="columns")
     rows = [split(line, separator) for line in lines]
     if not any(map(any, rows)):
         raise NocioError(f"{path.name} is empty, or is not a table.")
@@ -66,8 +70,17 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
 
 
 def _contents(path: Path, *, head_only: bool) -> memoryview:
+    """The file as UTF-8."""
     with pa.input_stream(path) as stream:
-        return memoryview(stream.read(_HEAD_BYTES + 1 if head_only else None))
+        data = stream.read(_HEAD_BYTES + 1 if head_only else None)
+    if head_only and len(data) > _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
+        data = data[: end + end % 2]  # whole lines, so that no character is cut in two
+    # Unlike detectors that judge by prose, this takes the first that is valid, so UTF-8 is never misread.
+    with captured_log("bs4"):
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    if text.original_encoding not in _ENCODINGS or (text.contains_replacement_characters and text.unicode_markup):
+        raise UnicodeError
+    return memoryview(data if text.original_encoding == "utf-8" else str(text.unicode_markup).encode())
 
 
 def _is_one_column(rows: list[Row], header: Header, *, decimal: str | None, file: str) -> bool:
