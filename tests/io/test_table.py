@@ -168,3 +168,7 @@ def test_real_files(data):
     path = data / "no_pain/facial_emg/09_FMOV_preprocessed.txt"
     recording = formats.read(path, ReadOptions(rate_hz=100, channels={"1": "eda"}))
     np.testing.assert_array_equal(recording.by_key()["eda"].values, np.loadtxt(path, usecols=0))
+
+
+def test_a_subject_keeps_its_leading_zeros(tmp_path):
+    assert read(tmp_path, {"subject": ["007"] * 40, "time": np.arange(40) / 4, "eda": EDA}).subject == "007"

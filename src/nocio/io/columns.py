@@ -8,6 +8,7 @@ import pandas as pd
 from nocio.io.cells import holds_numbers, plain_name
 from nocio.io.channels import guess_kind, split_unit
 from nocio.io.header import is_value
+from nocio.io.numbers import is_number
 
 SUBJECT_NAMES = tuple(
     f"{word} {suffix}".strip()
@@ -49,6 +50,7 @@ def date_column(table: pd.DataFrame) -> str | None:
                 return str(column)
         elif (
             is_value(cells.iloc[0])
+            and not is_number(cells.iloc[0])  # the first of some names, as in 007, P2, P3
             and not cells.str.replace(r"[ T]0?0:00(:00)?$", "", regex=True).str.contains(":").any()
         ):
             return str(column)

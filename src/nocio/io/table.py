@@ -54,7 +54,7 @@ def read(path: Path, options: ReadOptions) -> Recording:
         events=tuple(
             sorted((event for event in events if np.isfinite(event.onset_s)), key=lambda event: event.onset_s)
         ),
-        subject=_subject(table, subject_column) if subject_column else "",
+        subject=_subject(table, subject_column, path, options) if subject_column else "",
         started_at=times.moment(origin_s, options.time_zone) or _start_from(clocks[1:], table, seconds, options),
         notes=tuple(notes),
     )
@@ -202,13 +202,15 @@ def _events(firsts: np.ndarray, ends: np.ndarray, labels: list[str], seconds: np
     ]
 
 
-def _subject(table: pd.DataFrame, column: str) -> str:
+def _subject(table: pd.DataFrame, column: str, path: Path, options: ReadOptions) -> str:
     names = table[column].dropna().drop_duplicates()
     if len(names) > 1:
         raise bad_cell(
             table, column, names.index[1], "is a second person. Save each person's rows as a file of its own"
         )
-    return "".join(name if isinstance(name, str) else f"{name:.15g}" for name in names)
+    # As it is written: 007 is not 7.
+    written = read_cells(path, options, typed=False, head_only=True)[column].dropna()
+    return "".join(written.iloc[:1] if len(written) else names.astype(str))
 
 
 def _start_from(columns: list[str], table: pd.DataFrame, seconds: np.ndarray, options: ReadOptions) -> datetime | None:

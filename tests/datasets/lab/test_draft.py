@@ -149,3 +149,12 @@ def test_real_folders(data, tmp_path):
     assert open_study(draft.path, ReadOptions()).levels == ("low_stim", "med_stim", "high_stim")
     draft = init_study(data / "no_pain/stress_predict", out=tmp_path / "stress.toml")
     assert len(open_study(draft.path, ReadOptions()).subjects) == 12
+
+
+def test_names_that_look_like_a_number_or_a_blank(lab):
+    names = ["007", "NA", "Zoë", "bob"]
+    for name in names:
+        lab.edf(f"{name}/night.edf")
+    lab.sheet("chart.csv", Patient=names, Date=["2024-02-01"] * 4, Time=["10:01"] * 4, NRS=[1, 2, 3, 4])
+    found = {recording.subject: events(recording) for recording in drafted(lab)[1]}
+    assert found == {name: [(60, None, rating)] for rating, name in enumerate(names, start=1)}

@@ -96,10 +96,13 @@ def read_rows(
 
 
 def read_sheet(path: Path, section: Sheet, options: ReadOptions) -> pd.DataFrame:
-    """A sheet as text, in which `n/a` is empty. `None` is kept, as it may be a level."""
+    """A sheet as text, in which `n/a` is empty. `None` is kept, as it may be a level, and `NA` as a person's name."""
     table = read_cells(path, options, typed=False, sheet=section.sheet)
     blanks = [cell for cell in set(table.to_numpy().flat) if isinstance(cell, str) and is_missing(cell)]
-    return table.replace([cell for cell in blanks if cell.lower() != "none"], np.nan)
+    blanked = table.replace([cell for cell in blanks if cell.lower() != "none"], np.nan)
+    if names := find_column(table, *([section.subject] if section.subject else SUBJECT_NAMES)):
+        blanked[names] = blanked[names].mask(table[names] == "NA", "NA")
+    return blanked
 
 
 def field_columns(table: pd.DataFrame, section: Sheet, names: Iterable[str]) -> dict[str, str]:
