@@ -99,3 +99,9 @@ def test_the_demo_picks_a_fresh_folder_and_ends_with_its_report(run, tmp_path, m
 def test_help_loads_nothing_heavy():
     code = "import sys, nocio.cli; print({'numpy', 'pandas', 'pydantic', 'jax'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_annotated_heartbeats_are_no_stimuli(run, data, tmp_path):
+    out = tmp_path / "standard.csv"
+    assert run("features", data / "formats" / "wfdb" / "100.hea", "--set", "standard", "--out", out)[0] == 0
+    assert len(pd.read_csv(out)) == 328  # windows of 5.5 s in 1,805 s, and not 2,273 beats

@@ -61,7 +61,7 @@ def to_any_study(given: str | Path | Study | Recording, **options: Any) -> Study
     """A study, or one recording as a study of one. Where it declares no stimulus, each of its markers is one."""
     if isinstance(recording := opened(given, **options), Study):
         return recording
-    if not recording.stimuli:
+    if not recording.stimuli and not recording.is_too_often(len(recording.events)):
         events = tuple(replace(event, level=1) if event.rating is None else event for event in recording.events)
         recording = replace(recording, events=events)
     source = Source(name=recording.name, subject=recording.subject or recording.name, load=lambda: recording)

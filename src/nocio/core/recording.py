@@ -64,6 +64,10 @@ class Recording:
     def stimuli(self) -> tuple[Event, ...]:
         return tuple(event for event in self.events if event.level is not None and not event.invalid)
 
+    def is_too_often(self, count: int) -> bool:
+        """Whether so many markers come too fast to be stimuli, as annotated heartbeats do."""
+        return count >= max(self.end_s / 2, 100)
+
     def by_key(self) -> dict[str, Signal]:
         """The body's signals by key. Of several with one key, the first that has samples counts."""
         found: dict[str, Signal] = {}

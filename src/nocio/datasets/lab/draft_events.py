@@ -99,9 +99,7 @@ def add_markers(stimuli: Block, top: Block, recordings: Iterable[Recording]) -> 
     channels: dict[str, None] = {}
     for recording in recordings:
         own = Counter(event.label for event in recording.events)
-        counts |= Counter(
-            {label: count for label, count in own.items() if count < max(recording.end_s / 2, 100)}
-        )  # no heartbeats
+        counts |= Counter({label: count for label, count in own.items() if not recording.is_too_often(count)})
         if not channels:
             channels = {
                 signal.name: None for signal in recording.signals if signal.kind == "marker" and channel_events(signal)
