@@ -13,6 +13,7 @@ from nocio.tasks.prepared import Prepared
 FORMAT_VERSION = 1
 # Input this many times slower, larger or smaller than any in training is unlike it.
 _UNLIKE = 2.0
+_NO_UNIT = ("", "arbitrary", "au", "a.u.", "n/a")
 
 
 class TrainedSignal(BaseModel):
@@ -29,10 +30,12 @@ class TrainedSignal(BaseModel):
         found = []
         if self.rates_hz and stream.rate_hz * _UNLIKE < min(*self.rates_hz, 25):
             found.append(f"it is sampled at {stream.rate_hz:g} Hz, and training used {min(self.rates_hz):g} Hz or more")
-        if self.units and stream.unit not in self.units:
+        # Where training had no physical unit either, neither a unit nor a level can be out of place.
+        comparable = any(unit.lower() not in _NO_UNIT for unit in self.units)
+        if comparable and stream.unit not in self.units:
             units = " or ".join(unit or "not stated" for unit in self.units)
             found.append(f"its unit is {stream.unit or 'not stated'}, and in training it was {units}")
-        if self.medians and median is not None and self.medians[0] > 0:
+        if comparable and self.medians and median is not None and self.medians[0] > 0:
             low, high = self.medians
             if not low / _UNLIKE <= median <= high * _UNLIKE:
                 found.append(f"its typical value is {median:.3g}, and in training that was {low:.3g} to {high:.3g}")
