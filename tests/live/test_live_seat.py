@@ -186,3 +186,31 @@ def test_a_source_that_raises_is_run_again(until):
     assert source.pull() == [] and "unplugged" in until(lambda: source.problem)
     assert until(source.pull)[0].values.tolist() == [[5.0]]
     assert until(lambda: source.ended) and not source.problem
+
+
+def test_a_warning_of_an_error_goes_once_the_source_recovers(model, eda):
+    for seconds, warned in ((12, True), (18, False)):
+        *_, seat = watch(model, Device(eda, FAULTS["an error"]), seconds=seconds)
+        assert any("can't be used" in text for text in seat.view(BOOT_S + seconds)["warnings"]) == warned
+
+
+def test_a_source_may_end_on_a_chunk_without_times(model, eda):
+    device = Device(eda)
+
+    def end(seat, now_s):
+        if now_s == BOOT_S + 5:
+            last = nocio.Chunk(nocio.Stream(key="eda", rate_hz=4), np.array([np.nan]), np.array([5.0]))
+            device.pull, device.ended = lambda: [last], True
+
+    rows, states, _ = watch(model, device, seconds=6, meanwhile=end)
+    assert len(rows) == 5 and states.iloc[-1] == "ended"
+
+
+def test_an_error_without_words_is_named_by_its_type(until):
+    def device():
+        raise TimeoutError
+
+    source = ThreadedSource(device)
+    source.pull()
+    assert until(lambda: source.problem).endswith("TimeoutError")
+    source.close()

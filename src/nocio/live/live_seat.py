@@ -55,7 +55,9 @@ class LiveSeat(Seat):
             for stream, times_s, values in chunks:
                 self.person.push(stream, times_s - zero_s, values)
             reached_s = min((clock.reached_s for clock in flowing), default=now_s - WAIT_S)
-            if self._finish((max(clock.reached_s for clock in clocks) if ended else reached_s) - zero_s):
+            if ended:
+                reached_s = max(zero_s, *(clock.reached_s for clock in clocks))
+            if self._finish(reached_s - zero_s):
                 self._current_until_s = now_s + 1 + OVERDUE_S
             if flowing:
                 last_sample_s = zero_s + self.person.done_s + 1 - min(clock.period_s for clock in flowing)
@@ -67,7 +69,9 @@ class LiveSeat(Seat):
         chunks: list[Chunk] = []
         for source in self._sources:
             try:
-                chunks.extend(self._placed(source, now_s))
+                for chunk in self._placed(source, now_s):
+                    chunks.append(chunk)
+                    self._refusals.pop((id(source), ""), None)
             except Exception as error:  # one source's fault must not end the loop that serves everyone
                 self._refusals[id(source), ""] = f"A source sent what can't be used: {error}"
         self.simulated |= any(source.simulated for source in self._sources)

@@ -92,7 +92,7 @@ class ThreadedSource:
                     self._waiting.append(Chunk(stream, times_s, values))
                     self.problem = ""
             except Exception as error:  # whatever a driver raises, the other sources and people go on
-                self.problem = f"A source failed, and is being tried again: {error or type(error).__name__}"
+                self.problem = f"A source failed, and is being tried again: {str(error) or type(error).__name__}"
                 self._closing.wait(_RETRY_S)
             else:
                 self._returned.set()
