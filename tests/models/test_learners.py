@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.svm import LinearSVC
 
-from nocio import Examples
+from nocio import Examples, NocioError
 from nocio.models.base import intensity, restore
 from nocio.models.batches import best_run, pack
 from nocio.models.estimator import Estimator
@@ -113,3 +115,16 @@ def test_runs_hold_every_example_once(parts, share):
     number, offset = np.nonzero(runs.weight)
     np.testing.assert_array_equal(runs.first[number] + offset, examples.ends)
     np.testing.assert_array_equal(runs.target[number, offset], examples.y)
+
+
+def test_an_estimator_with_too_few_examples_to_answer_is_refused(parts):
+    train, validation, _ = parts
+    with pytest.raises(NocioError, match="KNeighborsClassifier can't be fitted"):
+        Estimator(KNeighborsClassifier()).fit(train.take(np.arange(3)), validation.take(np.arange(0)), seed=0)
+
+
+def test_margins_stand_in_for_probabilities(parts):
+    train, validation, test = parts
+    scores = Estimator(LinearSVC()).fit(train, validation, seed=0).scores(test)
+    np.testing.assert_allclose(scores.sum(axis=1), 1, atol=1e-5)
+    assert np.mean(scores.argmax(axis=1) == test.y) > 0.7

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from nocio.core import Examples, NocioError
 from nocio.core.errors import import_extra
@@ -51,9 +52,7 @@ class Fitted:
         if not hasattr(self.estimator, "decision_function"):
             return self.estimator.predict(x)[:, None] == np.asarray(self.table.classes)
         margins = self.estimator.decision_function(x)
-        margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
-        odds = np.exp(margins - margins.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return softmax(np.column_stack([-margins, margins]) if margins.ndim == 1 else margins, axis=1)
 
     def state(self) -> dict[str, Any]:
         graph = _to_onnx(self.estimator, self.table.length * sum(self.table.scaling.widths.values()))
@@ -98,24 +97,29 @@ class Estimator:
         classes = tuple(np.unique(both.y).tolist()) if classifier else ()
         table = _Table(Scaling.fit(both), both.length, classes, len(both.intensities) if classifier else 1)
         try:
-            return Fitted(self._seeded(seed).fit(table.x(both), both.y if classifier else both.target), table)
+            estimator = seeded(self.estimator, seed).fit(table.x(both), both.y if classifier else both.target)
+            fitted = Fitted(estimator, table)
+            fitted.scores(both.take(np.arange(1)))  # k-NN finds that it has too few neighbours only when it is asked
         except ValueError as error:
             raise NocioError(f"{type(self.estimator).__name__} can't be fitted to this study: {error}") from error
+        return fitted
 
     def check_savable(self) -> None:
         """Refuse, before the real fit, an estimator that can't be saved: fit it to a toy problem and export that."""
         x = np.random.default_rng(0).normal(size=(200, 12)).astype(np.float32)
         try:
-            toy = self._seeded(0).fit(x, (x[:, 0] > 0).astype(int))
+            toy = seeded(self.estimator, 0).fit(x, (x[:, 0] > 0).astype(int))
         except ValueError:
             return  # it needs the real table's shape, so the real export has to tell
         _to_onnx(toy, x.shape[1])
 
-    def _seeded(self, seed: int) -> Any:
-        from sklearn.base import clone
 
-        unseeded = [name for name, value in self.estimator.get_params().items() if value is None]
-        return clone(self.estimator).set_params(**{name: seed for name in unseeded if name.endswith("random_state")})
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with this seed wherever it has none."""
+    from sklearn.base import clone
+
+    unseeded = [name for name, value in estimator.get_params().items() if value is None]
+    return clone(estimator).set_params(**{name: seed for name in unseeded if name.endswith("random_state")})
 
 
 def _to_onnx(estimator: Any, columns: int) -> bytes:

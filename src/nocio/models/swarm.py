@@ -15,6 +15,8 @@ from sklearn.utils import Tags, check_consistent_length, check_random_state, che
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from nocio.models.estimator import seeded
+
 Fold = tuple[np.ndarray, np.ndarray]
 
 # How far the surrogate's covariance is drawn towards its diagonal, so that twin features do no harm.
@@ -92,7 +94,8 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         if self.estimator is None:
             accuracy = _Discriminant(rows, classes, folds)
         else:
-            accuracy = partial(_refitted_accuracy, _seeded(self.estimator, rng), rows, classes, folds)
+            estimator = seeded(self.estimator, rng.randint(2**31 - 1))
+            accuracy = partial(_refitted_accuracy, estimator, rows, classes, folds)
         self._search(accuracy, _promise(rows, classes), rng)
         return self
 
@@ -164,13 +167,6 @@ def _row_weights(y: np.ndarray) -> np.ndarray:
     """Weights that sum to 1 and give each class an equal say."""
     counts = np.bincount(y)
     return 1 / (len(counts) * counts[y])
-
-
-def _seeded(estimator: BaseEstimator, rng: np.random.RandomState) -> BaseEstimator:
-    unseeded = [
-        name for name, value in estimator.get_params().items() if name.endswith("random_state") and value is None
-    ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, rng.randint(2**31 - 1)))
 
 
 def _refitted_accuracy(
