@@ -15,6 +15,7 @@ from nocio.io import limits
 from nocio.io.channels import guess_kind, make_signal
 from nocio.io.library_log import captured_log
 from nocio.io.options import ReadOptions
+from nocio.io.stream_channels import name_and_kind
 from nocio.signals.grid import on_grid
 
 # pyxdf would smooth over a dropout of up to 500 samples, and so shift the samples around it by seconds.
@@ -73,12 +74,16 @@ def _signals(stream: Stream, times_s: np.ndarray, options: ReadOptions, *, first
     signals = []
     for at, values in enumerate(samples.T):
         channel = (described[at] if at < len(described) else None) or {}
-        is_alone = samples.shape[1] == 1
-        name = _text(channel, "label") or _text(info, "name") + ("" if is_alone else f" {at + 1}")
         unit = _text(channel, "unit")
-        # A stream's type speaks for a channel only if that has no label, or no neighbours.
-        hints = [_text(channel, "type"), _text(info, "type") if is_alone or not _text(channel, "label") else ""]
-        kinds = (guess_kind(text, unit) for text in (name, *(f"{hint} {name}" for hint in hints)))
+        name, kind = name_and_kind(
+            label=_text(channel, "label"),
+            channel_type=_text(channel, "type"),
+            unit=unit,
+            stream_name=_text(info, "name"),
+            stream_type=_text(info, "type"),
+            place=at,
+            width=samples.shape[1],
+        )
         signals.append(
             make_signal(
                 name,
@@ -88,7 +93,7 @@ def _signals(stream: Stream, times_s: np.ndarray, options: ReadOptions, *, first
                 unit=unit,
                 start_s=start_s,
                 number=first_number + at,
-                kind=next((kind for kind in kinds if kind != "other"), None),
+                kind=None if kind == "other" else kind,
             )
         )
     return signals

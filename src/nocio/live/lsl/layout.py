@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from nocio.core import Signal
-from nocio.io.channels import guess_kind, make_signal, parse_key
+from nocio.io.channels import make_signal, parse_key
 from nocio.io.options import ReadOptions
+from nocio.io.stream_channels import name_and_kind
 from nocio.live.sources import Chunk
 from nocio.signals.seconds import Stream
 
@@ -56,11 +57,16 @@ class Layout:
             self._add(slice(None) if channels else 0, name, parse_key(key), units[0], options, channels)
             return
         for at, label in enumerate(labels):
-            own = label or (name if width == 1 else f"{name} {at + 1}")
-            # A stream's type and name speak for a channel only if that has no label, or no neighbours.
-            hints = ["", kinds[at], *((kind, name) if width == 1 or not label else ())]
-            guesses = (guess_kind(f"{hint} {label}".strip(), units[at]) for hint in hints)
-            self._add(at, own, next((guess for guess in guesses if guess != "other"), "other"), units[at], options, ())
+            own, key = name_and_kind(
+                label=label,
+                channel_type=kinds[at],
+                unit=units[at],
+                stream_name=name,
+                stream_type=kind,
+                place=at,
+                width=width,
+            )
+            self._add(at, own, key, units[at], options, ())
 
     @property
     def keys(self) -> list[str]:
