@@ -11,11 +11,11 @@ from .api.init import init_study as init_study
 from .api.inspect import inspect as inspect
 from .api.monitor import demo_live as demo_live
 from .api.monitor import run_monitor as run_monitor
-from .api.monitor import stream as stream
 from .api.predict import predict as predict
 from .api.read import open_study as open_study
 from .api.read import read as read
 from .api.reproduce import reproduce as reproduce
+from .api.stream import stream as stream
 from .api.train import load_model as load_model
 from .api.train import train as train
 from .api.voice import show_progress as show_progress

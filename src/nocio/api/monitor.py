@@ -1,31 +1,27 @@
-"""Watching people live, and playing a recording as if it were live."""
+"""Watching people live."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from nocio.api.read import read, to_any_study
-from nocio.api.voice import log
+from nocio.api.read import to_any_study
 from nocio.core import NocioError, Recording, Study
 from nocio.core.errors import unknown
-from nocio.datasets.marker import is_simulated
-from nocio.io.channels import parse_key
 from nocio.io.options import ReadOptions
 from nocio.io.output import check_free
 from nocio.live.csv_log import CsvLog
 from nocio.live.demo import simulated_people
-from nocio.live.live_seat import LiveSeat
 from nocio.live.person import warm_up
 from nocio.live.replay import replay_seats
 from nocio.live.seat import Seat
+from nocio.live.seating import live_seats
 from nocio.live.session import Session
-from nocio.live.sources import Device, LiveSource, ThreadedSource
+from nocio.live.sources import Device
 from nocio.monitor.stream import Monitor
 from nocio.monitor.trained import TrainedModel
 
-_UNNAMED = "person-1"
 _DEMO_MODEL = "heat-eda-pupil"
 
 
@@ -90,8 +86,15 @@ def run_monitor(
 
             set_scope(network=network)
         if replay is None:
-            people = {name: [ThreadedSource(one) for one in own] for name, own in (sources or {}).items()}
-            seats = _live_seats(trained, people, names, cameras, face_model, ReadOptions(**options), resources)
+            seats = live_seats(
+                trained,
+                resources,
+                sources=sources or {},
+                lsl=names,
+                cameras=cameras,
+                face_model=face_model,
+                options=ReadOptions(**options),
+            )
         else:
             seats = replay_seats(trained, to_any_study(replay, **options), speed=pace)
             if math.isfinite(pace):
@@ -113,87 +116,11 @@ def demo_live(*, port: int | None = None, wait: bool = True) -> Session:
     return run_monitor(_DEMO_MODEL, replay=simulated_people(4, minutes=60), port=port, wait=wait)
 
 
-def stream(
-    path: str | Path | Recording, *, name: str = "nocio", wait: bool = True, network: bool = False, **options: Any
-) -> None:
-    """Play a recording as LSL streams, in real time, until its end or Ctrl-C.
-
-    Args:
-        path: A recording or its path.
-        name: The streams are called `NAME-eda`, `NAME-pupil` and so on, and `NAME-events`.
-        wait: Start only when something listens, so that it misses nothing.
-        network: Announce the streams beyond this machine.
-        **options: As for `read`.
-    """
-    from nocio.live.lsl.outlets import Player
-    from nocio.live.lsl.scope import set_scope
-
-    recording = path if isinstance(path, Recording) else read(path, **options)
-    if not recording.by_key():
-        raise NocioError(f"{recording.name} has no channel of a known kind. Settle that with --channel NAME=KIND.")
-    set_scope(network=network)
-    simulated = not isinstance(path, Recording) and is_simulated(Path(path).absolute())
-    player = Player(recording, name=name, simulated=simulated)
-    with suppress(KeyboardInterrupt):
-        log.info("To watch, run: nocio monitor --model MODEL --lsl %s", " ".join(player.names))
-        if wait:
-            log.info("Waiting for a listener.")
-            player.wait_for_listener()
-        log.info("Playing %s.", recording.name)
-        player.play()
-
-
 def _pace(speed: float | str | None) -> float:
     with suppress(ValueError):
         if (pace := math.inf if str(speed).lower() == "max" else float(1 if speed is None else speed)) > 0:
             return pace
     raise NocioError(f"--speed must be a number above 0, or max, not {speed!r}.")
-
-
-def _live_seats(
-    model: TrainedModel,
-    people: Mapping[str, Sequence[LiveSource]],
-    names: list[str],
-    cameras: list[str],
-    face_model: str | Path | None,
-    options: ReadOptions,
-    resources: ExitStack,
-) -> list[Seat]:
-    people = {subject: list(own) for subject, own in people.items()}
-    keys = set(model.manifest.signals)
-    devices, streams = _owners(cameras), _owners(names)
-    if devices:
-        from nocio.live.camera import camera
-
-        if "blendshape" not in keys:
-            raise NocioError(
-                f"A camera gives blendshapes, and this model was trained on {', '.join(sorted(keys))}. Blendshapes "
-                "are not action units: train a model on what `nocio face --extractor landmarker` writes."
-            )
-        for device, subject in devices.items():
-            source = ThreadedSource(camera(device, Path(face_model) if face_model else None))
-            people[subject] = [*people.get(subject, ()), source]
-    for kind in options.channels.values():
-        parse_key(kind)
-    warm_up(model)
-    if streams:
-        from nocio.live.lsl.inlets import lsl_sources
-
-        for name, inlet in resources.enter_context(lsl_sources(list(streams), options, keys)).items():
-            people[streams[name]] = [*people.get(streams[name], ()), inlet]
-    return [LiveSeat(model, subject, own) for subject, own in people.items()]
-
-
-def _owners(given: Iterable[str]) -> dict[str, str]:
-    """Whose each stream or camera is, from `NAME` or `PERSON=NAME`."""
-    owners: dict[str, str] = {}
-    for text in given:
-        subject, name = text.split("=", 1) if "=" in text else (_UNNAMED, text)
-        if not (subject and name):
-            raise NocioError(f"A source is given as NAME or PERSON=NAME, not {text!r}.")
-        if owners.setdefault(name, subject) != subject:
-            raise NocioError(f"{name!r} is given to both {owners[name]} and {subject}.")
-    return owners
 
 
 def _attach(seats: list[Seat], csv: CsvLog | None, resources: ExitStack, *, publish: bool) -> None:

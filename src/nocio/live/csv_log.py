@@ -11,6 +11,7 @@ from nocio.io.output import as_text
 from nocio.live.history import Json
 from nocio.live.person import Person
 from nocio.monitor.manifest import Manifest
+from nocio.monitor.table import estimate_columns
 
 
 class CsvLog:
@@ -21,9 +22,7 @@ class CsvLog:
             path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("w" if force else "x", encoding="utf-8", errors="replace", newline="") if path else None
         self._manifest, self._notes, self._lock = manifest, notes, threading.Lock()
-        qualities = [f"quality_{key}" for key in manifest.signals]
-        columns = ["subject", "recording", "time_s", "estimate", "meaning", "status", "alarm", *qualities]
-        self._append([columns + ["note"] * notes])
+        self._append([estimate_columns(manifest) + ["note"] * notes])
 
     def write(self, person: Person, seconds: list[Json]) -> None:
         who, meaning = (as_text(person.subject), as_text(person.recording)), self._manifest.meaning

@@ -6,6 +6,7 @@ import numpy as np
 
 from nocio.live.history import History, Json
 from nocio.monitor.stream import Monitor
+from nocio.monitor.table import alarms
 from nocio.monitor.trained import Estimates, TrainedModel
 from nocio.signals.resample import SLACK_S
 from nocio.signals.seconds import Stream
@@ -53,17 +54,17 @@ class Person:
         time_s, estimate, status, quality = estimates
         self.done_s += len(time_s)
         manifest = self._model.manifest
-        threshold = np.inf if manifest.threshold is None else manifest.threshold
+        columns = time_s.tolist(), estimate.tolist(), status, alarms(estimates, manifest).tolist()
         qualities = [quality.get(key, ["gap"] * len(time_s)) for key in manifest.signals]
         return [
             {
                 "time_s": second,
                 "estimate": value if why == "ok" else None,
                 "status": why,
-                "alarm": value >= threshold,
+                "alarm": alarm,
                 "quality": dict(zip(manifest.signals, own, strict=True)),
             }
-            for second, value, why, *own in zip(time_s.tolist(), estimate.tolist(), status, *qualities, strict=True)
+            for second, value, why, alarm, *own in zip(*columns, *qualities, strict=True)
         ]
 
     def _connect(self, stream: Stream) -> None:

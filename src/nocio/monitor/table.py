@@ -8,20 +8,23 @@ from nocio.monitor.trained import Estimates
 from nocio.scoring.episodes import Episodes, find_episodes
 
 
+def estimate_columns(manifest: Manifest) -> list[str]:
+    """The columns of `predict` and of the live CSV."""
+    qualities = [f"quality_{key}" for key in manifest.signals]
+    return ["subject", "recording", "time_s", "estimate", "meaning", "status", "alarm", *qualities]
+
+
+def alarms(estimates: Estimates, manifest: Manifest) -> np.ndarray:
+    """Whether each estimate reaches the model's threshold for an episode."""
+    return estimates.estimate >= (np.inf if manifest.threshold is None else manifest.threshold)
+
+
 def estimates_table(estimates: Estimates, manifest: Manifest, *, subject: str, recording: str) -> pd.DataFrame:
-    """A row per second. `alarm` is whether the estimate reaches the model's threshold for an episode."""
-    return pd.DataFrame(
-        {
-            "subject": subject,
-            "recording": recording,
-            "time_s": estimates.time_s,
-            "estimate": estimates.estimate,
-            "meaning": manifest.meaning,
-            "status": estimates.status,
-            "alarm": estimates.estimate >= (np.inf if manifest.threshold is None else manifest.threshold),
-            **{f"quality_{key}": estimates.quality.get(key, "gap") for key in manifest.signals},
-        }
-    )
+    """A row per second."""
+    time_s, estimate, status, quality = estimates
+    values = [subject, recording, time_s, estimate, manifest.meaning, status, alarms(estimates, manifest)]
+    values += [quality.get(key, "gap") for key in manifest.signals]
+    return pd.DataFrame(dict(zip(estimate_columns(manifest), values, strict=True)))
 
 
 def episodes_table(estimates: pd.DataFrame) -> pd.DataFrame:
