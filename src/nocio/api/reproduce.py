@@ -46,7 +46,7 @@ def reproduce(
         seed: Seeds every random choice; 0 by default.
         signals: The signals to use, in place of the paper's.
         exclude_subjects: People to leave out.
-        cv: A split file, in place of the paper's split.
+        cv: A number of folds by person, `loso` or a split file, in place of the paper's split.
     """
     paper = paper.lower()
     experiments, workers = PAPERS[paper], Workers(jobs=jobs, cluster=cluster)

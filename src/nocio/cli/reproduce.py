@@ -16,7 +16,7 @@ def reproduce(
     study: Annotated[Path, Argument(help="A study's folder or its study.toml.")],
     out: Annotated[Path, Option(metavar="DIR", help="For report.html, summary.json and each table as CSV.")],
     quick: Annotated[bool, Option("--quick", help="The same experiments, with less training.")] = False,
-    cv: Annotated[str | None, Option(metavar="FILE", help="A split file, in place of the paper's split.")] = None,
+    cv: Annotated[str | None, Option(metavar="K|loso|FILE", help="A split in place of the paper's.")] = None,
     signals: Annotated[str | None, Option(metavar="KINDS", help="The signals to use. Default: the paper's.")] = None,
     force: Force = False,
     **options: Any,

@@ -5,7 +5,9 @@ import numpy as np
 from nocio.core import Recording, Signal
 from nocio.core.status import STATUS_NAMES, Status
 from nocio.report.listing import tables
+from nocio.report.locked import locked_figure
 from nocio.report.page import GREY, Figure, colour, render
+from nocio.tasks.locked import Locked
 from nocio.tasks.overview import Overview, envelope, status_of
 
 _POINTS = 2000
@@ -55,7 +57,7 @@ def _trace(signal: Signal, recording: Recording) -> Figure:
         data.append({"x": x, "y": [0.03] * len(x), "name": STATUS_NAMES[code], "marker": marker, **marks})
     layout = {
         "height": 240,
-        "xaxis": {"title": {"text": "seconds"}},
+        "xaxis": {"title": {"text": "Seconds"}},
         "yaxis": {"title": {"text": " ".join((*signal.channels[:1], signal.unit))}},
         "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False},
     }
@@ -63,14 +65,9 @@ def _trace(signal: Signal, recording: Recording) -> Figure:
 
 
 def _locked(curves: list[Overview]) -> Figure:
-    data = [
-        {
-            "x": curve["lags_s"],
-            "y": curve["mean"],
-            "error_y": {"array": curve["error"], "width": 0},
-            "name": curve["level"],
-        }
-        for curve in curves
-    ]
-    axes = {"xaxis": {"title": {"text": "seconds after the onset"}}, "yaxis": {"title": {"text": "change, mean ± SE"}}}
-    return {"data": data, "layout": axes}
+    averages = {}
+    for curve in curves:
+        if len(curve["lags_s"]):
+            lags_s, mean, error = (np.array(curve[name], float) for name in ("lags_s", "mean", "error"))
+            averages[curve["level"]] = Locked(lags_s, mean, error, curve["people"], curve["stimuli"])
+    return locked_figure(averages, y_title="Change, mean ± SE")

@@ -6,6 +6,7 @@ import numpy as np
 
 from nocio.scoring.metrics import Metric, Scored
 
+FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
 _MOST_DRAWS = 1000
 _LEAST_DRAWS = 100
 _EXAMPLES_DRAWN = 5_000_000  # bounds the time of a large study's bootstrap

@@ -12,6 +12,7 @@ from nocio.papers.othman2023 import published, split, tables
 from nocio.papers.othman2023.data_sets import WINDOWS_FIRST, DataSet, prepare, signals_of
 from nocio.papers.othman2023.grid import Experiment, run_grid
 from nocio.papers.othman2023.published import CLASSIFIERS, DESCRIPTORS, REGRESSORS
+from nocio.scoring.statistics import FEWEST_FOR_A_TEST
 from nocio.tasks.prepared import Prepared
 from nocio.tasks.subsets import SUBSETS, Session, why_not
 
@@ -23,7 +24,6 @@ _QUICK_CUTS = (
     f"{QUICK_EPOCHS} epochs in place of {EPOCHS:,}, and {QUICK_TREES} trees in place of {TREES}.",
     f"A learning rate of {QUICK_LEARNING_RATE} in place of the paper's 1e-4 to 1e-6, to match the fewer epochs.",
 )
-FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
 
 
 def run(study: Study, settings: Settings, workers: Workers, *, quick: bool) -> Reproduction:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from nocio.report.evaluation import terms
 from nocio.report.evaluation.view import View
 from nocio.report.page import number, percent
+from nocio.scoring.statistics import FEWEST_FOR_A_TEST
 
-_LEAST_PEOPLE = 6  # with fewer, Wilcoxon's p can't fall below 0.05
 _PROBABILITY = (
     "the probability of a response to a stimulus. It was learned from one level against rest, so it is never an "
     "intensity, and a low value never means “no pain”: some people barely respond, and stress or movement can raise it."
@@ -42,7 +42,7 @@ def verdicts(view: View) -> list[Verdict]:
 
 def judge(view: View, comparison: dict[str, Any]) -> str:
     """The first is better only if both the interval and the test say so."""
-    if comparison["people"] < _LEAST_PEOPLE:
+    if comparison["people"] < FEWEST_FOR_A_TEST:
         return "too few"
     if comparison["p"] >= 0.05 or comparison["low"] <= 0 <= comparison["high"]:
         return "unclear"
