@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from nocio.core.signal import Signal
+import numpy as np
+
+from nocio.core.signal import Signal, as_axes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,9 +71,21 @@ class Recording:
         return count >= max(self.end_s / 2, 100)
 
     def by_key(self) -> dict[str, Signal]:
-        """The body's signals by key. Of several with one key, the first that has samples counts."""
-        found: dict[str, Signal] = {}
+        """The body's signals by key. Of several with one key the first that is not blank counts; axes are joined."""
+        return {key: as_axes(alike) or alike[0] for key, alike in self._alike().items()}
+
+    def passed_over(self) -> dict[str, list[Signal]]:
+        """The signals that `by_key` leaves out, as an earlier one has their key."""
+        return {key: alike[1:] for key, alike in self._alike().items() if alike[1:] and not as_axes(alike)}
+
+    def _alike(self) -> dict[str, list[Signal]]:
+        found: dict[str, list[Signal]] = {}
         for signal in self.signals:
             if signal.kind not in ("marker", "other") and len(signal):
-                found.setdefault(signal.key, signal)
-        return found
+                found.setdefault(signal.key, []).append(signal)
+        # An input that nothing was plugged into must not hide the one that was used.
+        return {key: sorted(alike, key=_is_blank) if alike[1:] else alike for key, alike in found.items()}
+
+
+def _is_blank(signal: Signal) -> bool:
+    return signal.kind != "acc" and not any(np.nan_to_num(values).any() for _, values in signal.chunks(1 << 16))

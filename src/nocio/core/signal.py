@@ -1,12 +1,17 @@
 """One evenly sampled signal."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 KINDS = ("eda", "ecg", "emg", "ppg", "resp", "pupil", "face", "blendshape", "acc", "temp", "hr", "marker", "other")
+
+
+def kind_of(key: str) -> str:
+    """`emg` for `emg_corrugator`."""
+    return key.partition("_")[0]
 
 
 class Samples(Protocol):
@@ -74,3 +79,23 @@ class Signal:
 
     def _slice(self, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
         return self.start_s + np.arange(first, last) / self.rate_hz, self.samples[first:last]
+
+
+def as_axes(signals: Sequence[Signal]) -> Signal | None:
+    """The first three as one signal, if they are an accelerometer's axes: movement along any of them counts."""
+    axes = signals[:3]
+    grids = {(axis.rate_hz, axis.start_s, len(axis)) for axis in axes}
+    if len(axes) < 3 or len(grids) > 1 or any(axis.kind != "acc" or axis.channels for axis in axes):
+        return None
+    return replace(axes[0], samples=_Columns(axes), channels=("x", "y", "z"))
+
+
+@dataclass(frozen=True, eq=False)
+class _Columns:
+    signals: Sequence[Signal]
+
+    def __len__(self) -> int:
+        return len(self.signals[0])
+
+    def __getitem__(self, index: slice, /) -> np.ndarray:
+        return np.column_stack([signal.samples[index] for signal in self.signals])

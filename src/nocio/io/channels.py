@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nocio.core.errors import unknown
-from nocio.core.signal import KINDS, Samples, Signal
+from nocio.core.signal import KINDS, Samples, Signal, kind_of
 from nocio.io import limits
 from nocio.io.options import ReadOptions
 
@@ -124,7 +124,7 @@ def split_unit(name: str) -> tuple[str, str]:
 def parse_key(value: str) -> str:
     """The checked right-hand side of `--channel NAME=KIND`."""
     key = value.strip().lower()
-    if key.partition("_")[0] not in KINDS:
+    if kind_of(key) not in KINDS:
         raise unknown("kind of signal", value, (*KINDS, "emg_SITE"))
     return key
 

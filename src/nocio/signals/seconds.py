@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from nocio.core import Signal
+from nocio.core.signal import kind_of
 from nocio.signals.quality import Judge
 from nocio.signals.resample import SLACK_S, bridge, reach_s, to_grid
 
@@ -39,7 +40,7 @@ class Stream:
 
     @property
     def kind(self) -> str:
-        return self.key.partition("_")[0]
+        return kind_of(self.key)
 
     @property
     def width(self) -> int:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from nocio.core import KINDS
+from nocio.core.signal import kind_of
 from nocio.tasks.prepared import Prepared
 
 _LAGS_S = np.arange(-4, 12.5, 0.5)
@@ -30,7 +31,7 @@ def locked_signals(prepared: Prepared, *, kinds: Collection[str] = KINDS) -> dic
     return {
         key: _averages(prepared, everything, trace[ends], early_s=0.5, relative=True)
         for key, trace in prepared.traces.items()
-        if key.partition("_")[0] in kinds
+        if kind_of(key) in kinds
     }
 
 

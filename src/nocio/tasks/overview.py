@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nocio.core import KINDS, NocioError, Recording, Settings, Signal, Study
+from nocio.core.signal import kind_of
 from nocio.core.status import STATUS_NAMES
 from nocio.core.workers import Workers
 from nocio.features.rows import span_s
@@ -64,7 +65,7 @@ def of_study(study: Study, workers: Workers) -> Overview:
         "signals": [
             {
                 "name": key,
-                "kind": key.partition("_")[0],
+                "kind": kind_of(key),
                 "units": sorted({stream.unit for stream in streams if stream.key == key}),
                 "rates_hz": sorted({round(stream.rate_hz, 2) for stream in streams if stream.key == key}),
                 "recordings": sum(key in counts for _, counts in measured),

@@ -11,6 +11,7 @@ import pandas as pd
 
 from nocio.core import Event, NocioError, Recording, Settings, Signal, Source, Study
 from nocio.core.errors import unknown
+from nocio.core.signal import kind_of
 from nocio.core.workers import Workers
 from nocio.io.cache import cached, hash_files, key_of
 from nocio.io.formats import FORMATS
@@ -23,6 +24,7 @@ Describe = Callable[[Recording, dict[str, Signal], Settings], T]
 _EVENT_COLUMNS = ["onset_s", "duration_s", "label", "level", "kind", "tonic", "invalid", "rating", "details"]
 _FINGERPRINT_SAMPLES = 4096
 _LEFT_OUT_SHOWN = 12
+_CHANNELS_SHOWN = 8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -127,7 +129,7 @@ def included(study: Study, settings: Settings) -> list[str]:
 def is_chosen(key: str, signals: Sequence[str]) -> bool:
     """Whether `--signals` names this key or its kind. Movement is no sign of pain, so it must be named."""
     wanted = {name.lower() for name in signals}
-    return bool(wanted & {key, key.partition("_")[0]}) if wanted else key.partition("_")[0] != "acc"
+    return bool(wanted & {key, kind_of(key)}) if wanted else kind_of(key) != "acc"
 
 
 def _read_person(shared: tuple[Describe[T], Settings], sources: list[Source]) -> _Person[T]:
@@ -141,6 +143,7 @@ def _read_person(shared: tuple[Describe[T], Settings], sources: list[Source]) ->
                 recording = source.load()
                 person.notes.extend(f"{source.name}: {note}" for note in recording.notes)
                 signals = _chosen(recording, settings)
+                person.notes.extend(f"{source.name}: {note}" for note in _unused(recording, signals))
                 person.described.append((_seen(source, recording, signals), describe(recording, signals, settings)))
             except NocioError as error:
                 person.left_out.append((source.name, str(error)))
@@ -162,8 +165,19 @@ def _chosen(recording: Recording, settings: Settings) -> dict[str, Signal]:
     found = recording.by_key()
     if chosen := {key: signal for key, signal in found.items() if is_chosen(key, settings.signals)}:
         return chosen
-    has = ", ".join(found) or "no channel of a known kind (settle that with --channel NAME=KIND)"
-    raise NocioError(f"It has none of the signals needed ({', '.join(settings.signals) or 'any'}). It has {has}.")
+    names = ", ".join(repr(signal.name) for signal in recording.signals[:_CHANNELS_SHOWN])
+    has = ", ".join(found) or f"no channel of a known kind. Give one its kind with --channel NAME=KIND: {names}"
+    needed = ", ".join(settings.signals) or "any kind, but acc only with --signals acc"
+    raise NocioError(f"It has none of the signals needed ({needed}). It has {has}.")
+
+
+def _unused(recording: Recording, signals: dict[str, Signal]) -> list[str]:
+    return [
+        f"Its {key} is the channel {signals[key].name!r}, and not {', '.join(repr(other.name) for other in others)}. "
+        f"Choose another with --channel NAME={key} (`channels` in study.toml)."
+        for key, others in recording.passed_over().items()
+        if key in signals
+    ]
 
 
 def _seen(source: Source, recording: Recording, signals: dict[str, Signal]) -> Seen:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from nocio.core.errors import NocioError
+from nocio.core.signal import kind_of
 from nocio.datasets.lab.patterns import is_hidden, natural_order
 from nocio.datasets.lab.roles import find_roles
 from nocio.datasets.lab.settings import Sheet
@@ -40,7 +41,7 @@ class Survey:
 def survey(root: Path, options: ReadOptions) -> Survey:
     found = Survey()
     for path, format_name in _readable(root):
-        kind = guess_kind(path.stem).partition("_")[0]
+        kind = kind_of(guess_kind(path.stem))
         if format_name != "table":
             found.recordings.setdefault((format_name, kind if kind in _WAVEFORMS else ""), []).append(path)
         elif not _PROSE.match(path.stem):
@@ -69,7 +70,7 @@ def _readable(folder: Path) -> Iterator[tuple[Path, str]]:
 def _add_table(found: Survey, path: Path, kind_in_name: str, options: ReadOptions) -> None:
     head = read_cells(path, options, typed=False, head_only=True)
     numeric = [column for column in head if holds_numbers(head[column])]
-    kinds = {guess_kind(*split_unit(column)).partition("_")[0] for column in numeric}
+    kinds = {kind_of(guess_kind(*split_unit(column))) for column in numeric}
     kind = next((kind for kind in _WAVEFORMS if kind in kinds), kind_in_name if kind_in_name in _WAVEFORMS else "")
     roles = find_roles(head)
     is_long = len(head) >= _MANY_ROWS
