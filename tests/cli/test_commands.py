@@ -105,3 +105,20 @@ def test_annotated_heartbeats_are_no_stimuli(run, data, tmp_path):
     out = tmp_path / "standard.csv"
     assert run("features", data / "formats" / "wfdb" / "100.hea", "--set", "standard", "--out", out)[0] == 0
     assert len(pd.read_csv(out)) == 328  # windows of 5.5 s in 1,805 s, and not 2,273 beats
+
+
+def test_the_channel_that_is_used_is_named(run, tmp_path):
+    rows = "".join(f"{n / 4},{5 + n % 7 / 100},{3 + n % 5 / 100}\n" for n in range(80))
+    (tmp_path / "s.csv").write_text("time,EDA left,EDA right\n" + rows)
+    status, _, errors = run("features", tmp_path / "s.csv", "--set", "descriptor", "--out", tmp_path / "f.csv")
+    assert status == 0
+    assert "Its eda is the channel 'EDA left', and not 'EDA right'" in " ".join(errors.split())
+
+
+def test_a_lack_of_memory_is_not_blamed_on_the_model(run, small_study, tmp_path, monkeypatch):
+    def fail(_):
+        raise MemoryError
+
+    monkeypatch.setattr("nocio.monitor.archive.restore", fail)
+    status, _, errors = run("predict", small_study, "--model", "heat-eda", "--out", tmp_path / "p.csv")
+    assert (status, "not enough memory" in errors) == (2, True)

@@ -27,3 +27,9 @@ def test_only_the_simulators_own_files_count_as_simulated(tmp_path):
     simulate(tmp_path, subjects=1, minutes=1)
     shutil.copytree(tmp_path / "sub-01", tmp_path / "other" / "sub-01")
     assert not open_study(tmp_path / "other", OPTIONS).simulated
+
+
+def test_a_file_past_the_limit_is_refused_when_the_study_is_opened(small_study, monkeypatch):
+    monkeypatch.setattr("nocio.io.limits.MAX_FILE_BYTES", 1000)
+    with pytest.raises(NocioError, match=r"no recording that can be used.*the limit is"):
+        open_study(small_study, ReadOptions())

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from nocio.cli.memory import reserve_little_under_a_cap
 from nocio.cli.terminal import errors, speaking
 from nocio.core.errors import NocioError
 
@@ -56,10 +57,13 @@ def _nocio(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    reserve_little_under_a_cap()
     try:
         app(arguments, prog_name="nocio")
     except NocioError as error:
         _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory. Try --jobs 1, fewer --signals, or shorter files.")
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
 

@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option, echo
 
 import nocio
 from nocio.cli.options import DESCRIBING, JOBS, LABELLING, READING, take_reading, with_options
+from nocio.cli.terminal import people
 
 
 @with_options(LABELLING, DESCRIBING, READING, JOBS)
@@ -16,14 +17,14 @@ def audit(
     **options: Any,
 ) -> None:
     """Look for leaks and shortcuts in a study. Exits with 1 on a finding."""
-    reading = take_reading(options)
-    result = nocio.audit(nocio.open_study(study, **reading), **options)
+    opened = nocio.open_study(study, **take_reading(options))
+    result = nocio.audit(opened, **options)
     echo(json.dumps(result.as_dict(), indent=1) if as_json else _as_text(result))
     raise Exit(1 if result.findings else 0)
 
 
 def _as_text(result: "nocio.Audit") -> str:
-    lines = [f"{result.study}: {result.people} people, by {result.task}{', SIMULATED' if result.simulated else ''}", ""]
+    lines = [f"{result.study}: {people(result.people)}, by {result.task}{', SIMULATED' * result.simulated}", ""]
     for check in result.checks:
         status = check.status.upper() if check.status == "finding" else check.status
         lines += [f"{status:<13}{check.title}", _indented(check.measured)]

@@ -5,7 +5,7 @@ from typer import Argument, Option, echo
 
 import nocio
 from nocio.cli.options import DESCRIBING, LABELLING, LEARNING, READING, WORKERS, Force, take_reading, with_options
-from nocio.cli.terminal import print_table
+from nocio.cli.terminal import people, print_table
 
 _MODEL = "A model's name, or a trained model to score as it is. Repeat it to compare. Default: the task's best."
 
@@ -22,8 +22,9 @@ def evaluate(
 ) -> None:
     """Say how well models do on people that they have not seen."""
     reading = take_reading(options)
+    opened = nocio.open_study(study, **reading)  # first, so that a refusal does not wait for the models' libraries
     results = nocio.evaluate(
-        nocio.open_study(study, **reading),
+        opened,
         model or "default",
         test=None if test is None else nocio.open_study(test, **reading),
         cv=int(cv) if cv.isdecimal() else cv,
@@ -40,7 +41,7 @@ def print_results(results: "nocio.Results") -> None:
     marks = [mark for mark in ("simulated", "offline") if metrics[mark]]
     study = metrics["study"]
     echo(
-        f"{study['name']}: {study['people']} people, {metrics['design']}"
+        f"{study['name']}: {people(study['people'])}, {metrics['design']}"
         + "".join(f", {mark.upper()}" for mark in marks)
     )
     rows = ([name, *("" if value != value else f"{value:.3f}" for value in row)] for name, row in table.iterrows())

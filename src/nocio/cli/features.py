@@ -20,5 +20,6 @@ def features(
     """Write a table of features."""
     from nocio.api.read import to_any_study
 
-    table = nocio.extract_features(to_any_study(path, **take_reading(options)), name, out=out, force=force, **options)
+    study = to_any_study(path, **take_reading(options))
+    table = nocio.extract_features(study, name, out=out, force=force, **options)
     echo(f"Wrote {len(table):,} rows to {out}")

@@ -6,7 +6,7 @@ from typer import Argument, Option, echo
 
 import nocio
 from nocio.cli.options import JOBS, READING, Force, take_reading, with_options
-from nocio.cli.terminal import print_table
+from nocio.cli.terminal import people, print_table
 
 _ROWS = 20
 _PLOT_WIDTH = 60
@@ -37,7 +37,7 @@ def _print(given: "nocio.Study | nocio.Recording", overview: dict[str, Any]) -> 
     from nocio.tasks.overview import envelope
 
     if isinstance(given, nocio.Study):
-        size = f"{overview['people']} people, {len(overview['recordings'])} recordings"
+        size = f"{people(overview['people'])}, {len(overview['recordings'])} recordings"
         rows = [[one["signal"], one["level"], sparkline(one["mean"]), one["verdict"]] for one in overview["locked"]]
         plots = Table("Around the stimuli", ["signal", "level", "-4 s to +12 s", ""], rows)
     else:

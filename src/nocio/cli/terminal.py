@@ -15,6 +15,10 @@ def errors() -> "Console":
     return _console(stderr=True)
 
 
+def people(count: int) -> str:
+    return "1 person" if count == 1 else f"{count} people"
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich import box
     from rich.table import Table

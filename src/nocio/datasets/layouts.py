@@ -1,13 +1,16 @@
 """Which layout a study has, and opening it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
+from zipfile import BadZipFile
 
 from nocio.core.errors import NocioError
 from nocio.core.registry import Registry
 from nocio.core.study import Study
 from nocio.datasets.marker import is_simulated
+from nocio.io import limits
 from nocio.io.options import ReadOptions
 
 
@@ -47,11 +50,25 @@ def open_study(path: Path, options: ReadOptions) -> Study:
     if (layout := _layout_of(path)) is None:
         raise NocioError(_why_no_study(path))
     path = path.resolve()
-    study = layout.open_study(path, options)
+    study = _within_limits(layout.open_study(path, options))
     if not study.recordings and study.table is None:
         reasons = " ".join(f"{name}: {reason}" for name, reason in study.left_out[:3])
         raise NocioError(f"{path} has no recording that can be used. {reasons}".strip())
     return replace(study, simulated=True) if is_simulated(path) else study
+
+
+def _within_limits(study: Study) -> Study:
+    """Leave out what is too large, before any time is spent on hashing it."""
+    reasons = {}
+    for source in study.recordings:
+        try:
+            with suppress(OSError, BadZipFile):  # its reader will say what is wrong
+                for file in source.files:
+                    limits.check_file(file)
+        except NocioError as error:
+            reasons[source.name] = str(error)
+    kept = tuple(source for source in study.recordings if source.name not in reasons)
+    return replace(study, recordings=kept, left_out=(*reasons.items(), *study.left_out))
 
 
 def _layout_of(path: Path) -> Layout | None:

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.io import loadmat, whosmat
-from scipy.io.matlab import matfile_version
+import scipy  # scipy.io loads on first use
 
 from nocio.core.errors import NocioError, import_extra
 
@@ -21,7 +20,7 @@ def shapes(path: Path) -> dict[str, tuple[int, ...]]:
             with _hdf5(path) as file:
                 found = {name: getattr(file[name], "shape", ()) for name in file}
         else:
-            found = {name: shape for name, shape, _ in whosmat(path)}
+            found = {name: shape for name, shape, _ in scipy.io.whosmat(path)}
     return {name: tuple(sorted(shape, reverse=True)) for name, shape in found.items()}
 
 
@@ -32,7 +31,7 @@ def variable(path: Path, name: str) -> np.ndarray:
             with _hdf5(path) as file:
                 values = file[name][()]
         else:
-            values = loadmat(path, variable_names=[name])[name]
+            values = scipy.io.loadmat(path, variable_names=[name])[name]
         if values.dtype.kind not in "fiub":
             raise ValueError(f"`{name}` does not hold numbers")
     return values.T if values.shape[0] < values.shape[-1] else values
@@ -63,7 +62,7 @@ class Column:
 
 
 def _is_hdf5(path: Path) -> bool:
-    return matfile_version(path)[0] == 2
+    return scipy.io.matlab.matfile_version(path)[0] == 2
 
 
 def _hdf5(path: Path) -> Any:

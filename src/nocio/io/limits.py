@@ -16,6 +16,7 @@ MAX_RATE_HZ = 100_000
 MAX_DAYS = 31
 
 _GZIP_PROBE_BYTES = 64 << 20
+_GZIP_BEST_RATIO = 1032  # deflate can't pack tighter
 
 
 def check_file(path: Path) -> None:
@@ -24,7 +25,7 @@ def check_file(path: Path) -> None:
     if size > MAX_FILE_BYTES:
         raise NocioError(f"{path} has {_gb(size)}; the limit is {_gb(MAX_FILE_BYTES)}. Split it into shorter files.")
     suffix = path.suffix.lower()
-    if suffix in (".gz", ".xdfz"):
+    if suffix in (".gz", ".xdfz") and size * _GZIP_BEST_RATIO > MAX_UNPACKED_BYTES:
         check_unpacked(path, _gzip_size(path, size))
     elif suffix in (".zip", ".xlsx") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from bs4.dammit import UnicodeDammit
 from pyarrow import csv
 
 from nocio.core.errors import NocioError
@@ -75,6 +74,10 @@ def _contents(path: Path, *, head_only: bool) -> memoryview:
         data = stream.read(_HEAD_BYTES + 1 if head_only else None)
     if head_only and len(data) > _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
         data = data[: end + end % 2]  # whole lines, so that no character is cut in two
+    if data.isascii():  # spares a slow import
+        return memoryview(data)
+    from bs4.dammit import UnicodeDammit
+
     # Unlike detectors that judge by prose, this takes the first that is valid, so UTF-8 is never misread.
     with captured_log("bs4"):
         text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])

@@ -56,7 +56,7 @@ def read(path: Path) -> tuple[Manifest, Model]:
                 return archive.read(node["$member"]) if "$member" in node else node
 
             return Manifest(**fields), restore(json.loads(archive.read("model.json"), object_hook=put_back))
-    except NocioError:
+    except (NocioError, MemoryError):
         raise
     except OSError as error:
         raise NocioError(f"Can't read the model file {path}: {error.strerror or error}.") from error

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.signal import butter, sosfiltfilt
+import scipy  # its submodules load on first use, and scipy.signal takes most of a second
 
 from nocio.core.errors import NocioError
 
@@ -51,7 +51,9 @@ def band_pass(
         # Without its offset, a flat stretch comes out exactly flat.
         offset = x[run.start]
         padding = min(settle, run.stop - run.start - 1)
-        filtered[run] = sosfiltfilt(sections, x[run] - offset, padlen=padding) + (0.0 if low_hz else offset)
+        filtered[run] = scipy.signal.sosfiltfilt(sections, x[run] - offset, padlen=padding) + (
+            0.0 if low_hz else offset
+        )
     return filtered
 
 
@@ -70,6 +72,7 @@ def thin(x: np.ndarray, *, rate_hz: float, at_least_hz: float) -> tuple[np.ndarr
 
 @lru_cache(maxsize=64)
 def _design(rate_hz: float, low_hz: float | None, high_hz: float | None, order: int) -> np.ndarray | None:
+    butter = scipy.signal.butter
     if low_hz and high_hz:
         return butter(order, (low_hz, high_hz), "bandpass", fs=rate_hz, output="sos")
     if low_hz or high_hz:
