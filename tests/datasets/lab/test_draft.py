@@ -63,8 +63,8 @@ def test_one_workbook_for_all(lab):
     draft, (anna, _) = drafted(lab)
     assert events(anna) == [(20, 2, 9), (90, 1, 2)]
     assert (lab.open().rating_max, lab.open().people["bob"]) == (100, {"age": 40})
-    assert {point.partition(":")[0] for point in draft.open_points} == {"levels", "time_unit"}
-    assert draft.path.read_text(encoding="utf-8").count("# CHECK:") == 2
+    assert {point.partition(":")[0] for point in draft.open_points} == {"levels", "time_unit", "duration_s"}
+    assert draft.path.read_text(encoding="utf-8").count("# CHECK:") == 3
 
 
 def test_a_sheet_for_each_recording_and_an_order_that_cant_be_told(lab):
@@ -158,3 +158,11 @@ def test_names_that_look_like_a_number_or_a_blank(lab):
     lab.sheet("chart.csv", Patient=names, Date=["2024-02-01"] * 4, Time=["10:01"] * 4, NRS=[1, 2, 3, 4])
     found = {recording.subject: events(recording) for recording in drafted(lab)[1]}
     assert found == {name: [(60, None, rating)] for rating, name in enumerate(names, start=1)}
+
+
+@pytest.mark.parametrize(("time", "level"), [("Time (s)", "Temperature"), ("Start", "Condition")])
+def test_rated_stimuli_are_no_ward_chart(lab, time, level):
+    for name in ("P01", "P02"):
+        lab.csv(f"{name}.csv")
+    lab.sheet("log.csv", ID=[1, 1, 2], VAS=[20, 70, 60], **{time: [20, 90, 80], level: [44, 47, 47]})
+    assert events(drafted(lab)[1][0]) == [(20, 1, 20), (90, 2, 70)]

@@ -62,11 +62,18 @@ def sheet_blocks(
     if not is_of_stimuli(roles) or (has_stimuli and "rating" in roles):
         if "rating" not in roles:
             return []
-        return [block("ratings", "rating", *(["trial"] if "trial" in roles else ["time", "date"]))]
+        ratings = block("ratings", "rating", *(["trial"] if "trial" in roles else ["time", "date"]))
+        if "level" in roles and not has_stimuli and "temp" not in words(roles["level"]):
+            doubt = f"These are taken for a ward's ratings. If {roles['level']!r} is a stimulus, write [stimuli]."
+            ratings.guess("rating", roles["rating"], doubt)
+        return [ratings]
     timing = ("date", "duration" if "duration" in roles else "end") if "time" in roles else ()
     stimuli = block("stimuli", *timing, "trial", "rating", onset="time")
     if is_guess and len(tables) == 1 and "subject" not in roles and len(fields) > 1:
         stimuli.guess("same_for_all", True, "The sheet names nobody, so it is taken to hold for every recording.")
+    if "time" in roles and not roles.keys() & {"duration", "end"}:
+        stimuli.hints["duration_s"] = (10, "how long each lasts; or name a column with `duration`")
+        stimuli.doubts["duration_s"] = "No column gives the stimuli's length. Until it is given, each is brief."
     picked = _pick_rows(stimuli, table, roles)
     if level := roles.get("level") or roles.get("type"):
         labels = _distinct(picked[level].dropna())
@@ -89,7 +96,12 @@ def is_of_stimuli(roles: Mapping[str, str]) -> bool:
     if "rating" not in roles:
         return bool(roles.keys() & {"time", "level"})
     names = " ".join(words(roles.get(role, "")) for role in ("time", "level"))
-    has_trials = bool(roles.keys() & {"trial", "duration"} or re.search("onset|stim|level|intensity", names))
+    is_timed_in_seconds = re.search(r"(?i)(?<![a-z])(m?s|secs?|seconds)\W*$", roles.get("time", ""))
+    has_trials = bool(
+        roles.keys() & {"trial", "duration"}
+        or re.search("onset|start|stim|level|intensity", names)
+        or (is_timed_in_seconds and "level" in roles)
+    )
     return has_trials and bool(roles.keys() & {"time", "level"})
 
 
