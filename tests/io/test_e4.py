@@ -56,3 +56,9 @@ def test_times_written_as_dates(tmp_path):
     recording = read(tmp_path)
     assert (recording.started_at.timestamp(), recording.events[0].onset_s) == (1600000000, 5)
     assert recording.signals[0].values.tolist() == [0.5, 0.6, 0.7]
+
+
+def test_a_bad_start_row_is_named(tmp_path):
+    (tmp_path / "EDA.csv").write_text("start\n4.000000\n" + "0.5\n" * 20)
+    with pytest.raises(NocioError, match="E4's start time and rate"):
+        read(tmp_path / "EDA.csv")

@@ -58,7 +58,9 @@ class Settings(BaseModel):
             return cls(**{name: value for name, value in choices.items() if value is not None})
         except ValidationError as error:
             first = error.errors()[0]
-            raise NocioError(f"Bad {first['loc'][0]} {first['input']!r}: {first['msg']}.") from None
+            name = str(first["loc"][0])
+            option = f" (--{name.removesuffix('_s').replace('_', '-')})" if name in cls.model_fields else ""
+            raise NocioError(f"Bad {name}{option} {first['input']!r}: {first['msg']}.") from None
 
     def but(self, **changes: Any) -> "Settings":
         return self.model_copy(update=changes)

@@ -1,6 +1,7 @@
 """Writing results: whole or not at all, and never over a user's file unasked."""
 
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -26,6 +27,8 @@ def check_free(path: Path, *, force: bool) -> None:
         raise NocioError(f"{path} exists. Choose another name, or pass --force to replace it.")
     if not (parent := _nearest_existing(path.parent)).is_dir():
         raise NocioError(f"Can't write {path}: {parent} is a file, not a folder.")
+    if not os.access(parent, os.W_OK):
+        raise NocioError(f"Can't write {path}: no permission to write in {parent}.")
 
 
 def check_folder(folder: Path, names: Iterable[str], *, force: bool) -> None:
@@ -43,7 +46,10 @@ def check_table(path: Path, *, force: bool) -> None:
 @contextmanager
 def atomic_folder(folder: Path, *, force: bool) -> Iterator[Path]:
     """Yield a scratch folder, whose files move into `folder` if the block succeeds. Other files there stay."""
-    scratch = Path(tempfile.mkdtemp(prefix=".nocio-", dir=_nearest_existing(folder)))
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix=".nocio-", dir=_nearest_existing(folder)))
+    except OSError as error:
+        raise NocioError(f"Can't write in {folder}: {error.strerror}.") from error
     try:
         yield scratch
         made = [path.relative_to(scratch) for path in sorted(scratch.rglob("*")) if path.is_file()]

@@ -16,6 +16,7 @@ from nocio.io.cells import bad_cell, find_column, holds_numbers, numbers_in, rea
 from nocio.io.channels import guess_kind, is_named, make_signal, split_unit
 from nocio.io.clock import Times, read_times
 from nocio.io.columns import SUBJECT_NAMES, date_column, is_counter, time_columns
+from nocio.io.e4_files import part_of
 from nocio.io.options import ReadOptions
 from nocio.io.pulses import pulses
 from nocio.signals.grid import on_grid
@@ -83,6 +84,11 @@ def _times(table: pd.DataFrame, path: Path, options: ReadOptions) -> tuple[Times
         times = read_times(table, column, replace(options, rate_hz=stated_hz), date_column=dates, steady=True)
         _check_order(table, column, times.seconds)
         return times, clocks, stated_hz if np.nanmax(times.seconds) == np.nanmin(times.seconds) else None
+    if stated_hz is None and part_of(path.name) and table.shape[1] <= 3 and path.stem.isupper():
+        raise NocioError(
+            f"{path.name} has no column of times, nor an Empatica E4's start time and rate in its first two lines. "
+            "If it is from an E4, mend those lines, or for IBI.csv name its folder. If not, pass --rate."
+        )
     if stated_hz is None:
         raise NocioError(
             f"{path.name} has no column of times, and its rate is unknown. Pass --rate (`rate_hz` in study.toml). "

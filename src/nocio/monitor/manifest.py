@@ -12,6 +12,7 @@ from nocio.tasks.prepared import Prepared
 
 FORMAT_VERSION = 1
 # Input this many times slower, larger or smaller than any in training is unlike it.
+_HAS_LEVEL = ("eda", "pupil", "temp", "hr")  # the others swing about an arbitrary zero
 _UNLIKE = 2.0
 _NO_UNIT = ("", "arbitrary", "au", "a.u.", "n/a")
 
@@ -35,7 +36,7 @@ class TrainedSignal(BaseModel):
         if comparable and stream.unit not in self.units:
             units = " or ".join(unit or "not stated" for unit in self.units)
             found.append(f"its unit is {stream.unit or 'not stated'}, and in training it was {units}")
-        if comparable and self.medians and median is not None and self.medians[0] > 0:
+        if comparable and stream.kind in _HAS_LEVEL and self.medians and median is not None and self.medians[0] > 0:
             low, high = self.medians
             if not low / _UNLIKE <= median <= high * _UNLIKE:
                 found.append(f"its typical value is {median:.3g}, and in training that was {low:.3g} to {high:.3g}")
