@@ -110,6 +110,12 @@ def test_bad_usage_gets_one_message_and_leaves_no_file(run, small_study, model_f
     assert status == 2 and message in errors and not any(tmp_path.iterdir())
 
 
+def test_a_name_stays_text_in_the_csv(model, recording, tmp_path):
+    study, out = study_of(replace(recording, name="=1+1")), tmp_path / "live.csv"
+    nocio.run_monitor(model, replay=study, speed="max", page=False, out=out)
+    assert set(pd.read_csv(out)[["subject", "recording"]].to_numpy().ravel()) == {"'=1+1"}
+
+
 def test_a_csv_is_replaced_only_when_asked(run, small_study, model_file, tmp_path):
     (out := tmp_path / "live.csv").write_text("yesterday")
     arguments = ["monitor", "--replay", small_study, "--speed", "max", "--model", model_file, "--no-page", "--out", out]

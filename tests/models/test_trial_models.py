@@ -11,9 +11,12 @@ from nocio.core import NocioError, Settings, Study
 from nocio.core.workers import Workers
 from nocio.features import biovid
 from nocio.models import training
+from nocio.models.ensemble import Ensemble
 from nocio.models.network import Shape
+from nocio.models.swarm import SwarmSelector
 from nocio.models.trial_catalogue import CLASSICAL, MODELS, NETWORKS
 from nocio.models.trial_networks import Dnn
+from nocio.models.trivial import Trivial
 from nocio.scoring import splits
 from nocio.tasks.prepared import prepare
 
@@ -115,3 +118,12 @@ def test_a_saved_model_gives_the_same_estimates(name, objective, study, tmp_path
     before, after = (nocio.predict(study, model)["estimate"] for model in (trained, tmp_path / "model.nocio"))
     np.testing.assert_allclose(after, before, atol=1e-3)
     assert np.corrcoef(after, study.table["level"])[0, 1] > 0.8
+
+
+def test_the_swarm_is_told_whose_each_training_trial_is(parts, monkeypatch):
+    train, validation, _ = parts
+    told, fit = [], SwarmSelector.fit
+    monkeypatch.setattr(SwarmSelector, "fit", lambda self, x, y, groups=None: told.append(groups) or fit(self, x, y))
+    learner = MODELS["ensemble-swarm"].build(SETTINGS)
+    replace(learner, learner=Ensemble({"trivial": Trivial()}), iterations=1).fit(train, validation, seed=0)
+    np.testing.assert_array_equal(told, [train.subjects])

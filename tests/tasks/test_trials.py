@@ -10,6 +10,8 @@ from nocio.core.workers import Workers
 from nocio.features import biovid
 from nocio.scoring.metrics import auroc
 from nocio.tasks import trials
+from nocio.tasks.trials.likeness import compared_with
+from nocio.tasks.trials.task import to_learn_from
 from nocio.tasks.trials.windows import at_stimuli
 
 RATE_HZ = 20
@@ -160,6 +162,13 @@ def test_precut_trials_are_cut_to_one_length():
     assert "too short for a window" in dict(prepared.contents.left_out)["a-02"]
 
 
+def test_a_precut_trials_window_starts_after_the_delay():
+    recordings = noise_trials("a", 2)
+    examples = prepare(precut(recordings), window_s=4, delay_s=1).examples
+    expected = biovid.describe(recordings[1].by_key(), 1, 5)
+    np.testing.assert_allclose(examples.rows["eda"][examples.y.argmax()], list(expected.values()), rtol=1e-6)
+
+
 def test_flat_and_nan_trials_are_reported_and_get_no_answer():
     prepared = prepare(
         precut([*noise_trials(), trial("a", 90, 1, np.ones(110)), trial("a", 91, 1, np.full(110, np.nan))])
@@ -196,6 +205,21 @@ def test_templates_come_from_trials_that_are_never_scored():
     assert np.bincount(examples.y).tolist() == [6 * 15, 6 * 20]
     likeness = examples.rows["eda"][examples.ends, examples.columns["eda"].index("CH26_Sim-corr")]
     assert abs(auroc(examples.y == 0, likeness) - 0.5) < 0.1
+
+
+def test_safe_templates_are_never_served_leaking_ones_from_the_cache(tmp_path, monkeypatch):
+    study = precut(noise_trials("a"))
+    fresh = prepare(study, similarity=True).examples.rows["eda"]
+    monkeypatch.setenv("NOCIO_CACHE", str(tmp_path))
+    monkeypatch.setenv("NOCIO_CACHE_GB", "1")
+    plain = to_learn_from(study, Settings(), Workers(jobs=1))
+    compared_with(plain.meta["rest"].to_numpy(), plain, Workers(jobs=1))
+    np.testing.assert_array_equal(prepare(study, similarity=True).examples.rows["eda"], fresh)
+
+
+def test_no_trial_before_a_template_is_scored():
+    examples = prepare(continuous(session()), normalize="none", similarity=True).examples
+    assert examples.meta["onset_s"].min() == 70  # the stimulus that ends the fifth rest
 
 
 def test_a_table_gives_similarity_only_on_request_and_its_row_order_changes_nothing():
