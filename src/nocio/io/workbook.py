@@ -1,6 +1,8 @@
 """The cells of a workbook, or of a JSON file, whose values come with their types."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -17,6 +19,14 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
 
 def read_workbook(path: Path, *, typed: bool, sheet: str | None) -> Rows:
     return _rows(path, *_sheet(path, sheet), typed=typed)
+
+
+def sheet_names(path: Path) -> list[str]:
+    """A workbook's sheets. Any other file has none."""
+    if path.suffix.lower() not in WORKBOOK_SUFFIXES:
+        return []
+    with _opened(path) as book:
+        return book.sheet_names
 
 
 def read_json(path: Path, *, typed: bool) -> Rows:
@@ -58,15 +68,21 @@ def _rows(path: Path, grid: list[list], notes: list[str], *, typed: bool) -> Row
     return Rows(cells=cells, header=header, title=title, notes=notes, decimal=decimal_mark(typed_in))
 
 
-def _sheet(path: Path, name: str | None) -> tuple[list[list], list[str]]:
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            if name is not None and name not in book.sheet_names:
-                raise unknown(f"sheet of {path.name}:", name, book.sheet_names)
-            names = book.sheet_names if name is None else [name]
-            grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
+            yield book
     except CalamineError as error:
         raise NocioError(f"{path.name} is not a whole workbook ({error}). Export it again.") from error
+
+
+def _sheet(path: Path, name: str | None) -> tuple[list[list], list[str]]:
+    with _opened(path) as book:
+        if name is not None and name not in book.sheet_names:
+            raise unknown(f"sheet of {path.name}:", name, book.sheet_names)
+        names = book.sheet_names if name is None else [name]
+        grids = {name: _grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     sizes = {
         name: sum(is_number(_as_text(cell)) for row in grid[:HEAD_ROWS] for cell in row) for name, grid in grids.items()
     }

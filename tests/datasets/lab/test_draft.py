@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nocio.core.errors import NocioError
@@ -166,3 +167,25 @@ def test_rated_stimuli_are_no_ward_chart(lab, time, level):
         lab.csv(f"{name}.csv")
     lab.sheet("log.csv", ID=[1, 1, 2], VAS=[20, 70, 60], **{time: [20, 90, 80], level: [44, 47, 47]})
     assert events(drafted(lab)[1][0]) == [(20, 1, 20), (90, 2, 70)]
+
+
+def test_a_sheet_for_each_person(lab):
+    with pd.ExcelWriter(lab.path("log.xlsx")) as book:
+        for name, onset_s, level in (("P01", 20, "low"), ("P02", 30, "high")):
+            lab.csv(f"{name}.csv")
+            pd.DataFrame({"onset": [onset_s], "intensity": [level]}).to_excel(book, sheet_name=name, index=False)
+        pd.DataFrame({"remark": ["none"]}).to_excel(book, sheet_name="Notes", index=False)
+    assert [events(recording) for recording in drafted(lab)[1]] == [[(20, 1, None)], [(30, 2, None)]]
+
+
+@pytest.mark.parametrize(
+    "when", [{"Time": ["2359", "0001"]}, {"Date": ["2024-02-13", "2024-02-14"], "Time": [2359, 1]}]
+)
+def test_a_chart_by_bed_in_military_time(lab, when):
+    for name in ("A1", "A2"):
+        lab.edf(f"{name}.edf", start=datetime(2024, 2, 13, 23, 58), seconds=300)
+    columns = {name: cells * 2 for name, cells in when.items()} | {"NRS rest": [1, 2, 3, 4], "NRS moving": [5] * 4}
+    lab.sheet("chart.csv", Bed=["A1", "A1", "A2", "A2"], **columns)
+    draft, recordings = drafted(lab)
+    assert events(recordings[1]) == [(60, None, 3), (180, None, 4)]
+    assert any("and not 'NRS moving'" in point for point in draft.open_points)

@@ -12,10 +12,13 @@ from nocio.core.recording import Recording
 from nocio.datasets.lab.block import Block
 from nocio.datasets.lab.devices import channel_events
 from nocio.datasets.lab.draft_devices import files_keys
-from nocio.datasets.lab.names import label_key, resolve
+from nocio.datasets.lab.names import id_key, label_key, resolve
 from nocio.datasets.lab.naming import infer_patterns
 from nocio.datasets.lab.roles import MOST_LEVELS, find_roles, order_levels, pick_stimuli, words
+from nocio.datasets.lab.settings import Sheet
+from nocio.datasets.lab.sheets import SHEET_EACH, own_sheets, read_sheet
 from nocio.io.cells import find_column
+from nocio.io.options import ReadOptions
 
 _ABOUT = {
     "stimuli": "The stimuli. Each name after `files` is a column of that sheet.",
@@ -35,12 +38,16 @@ def sheet_blocks(
     """The sections that sheets of one kind give. Their levels and their scale go into `top`."""
     first = next(iter(tables.values()))
     roles = find_roles(first)
-    table = pd.concat(
-        [own.rename(columns={find_column(own, name): name for name in first}) for own in tables.values()],
-        ignore_index=True,
-    )
     subjects = {own["subject"] for own in fields}
-    common = {"subject": roles["subject"]} if "subject" in roles else {}
+    parts, common = list(tables.values()), {}
+    if len(tables) == 1 and len(names := own_sheets(path := next(iter(tables)), subjects)) > 1:
+        parts, common = [read_sheet(path, Sheet(sheet=name), ReadOptions()) for name in names], {"sheet": SHEET_EACH}
+        top.doubts["sheet"] = f"Each sheet of {path.name} is taken to be the person's whose name it has."
+    table = pd.concat(
+        [own.rename(columns={find_column(own, name): name for name in first}) for own in parts], ignore_index=True
+    )
+    if column := roles.get("subject") or _column_of_people(table, subjects, taken=roles.values()):
+        common["subject"] = column
     patterns, is_guess = infer_patterns(
         root, list(tables), subjects=subjects, tell_apart=any("run" in own for own in fields)
     )
@@ -59,6 +66,8 @@ def sheet_blocks(
         return [block("people")] if "age" in roles and common.get("subject") else []
     if "rating" in roles:
         _guess_scale(top, table[roles["rating"]])
+        if other := find_roles(table.drop(columns=roles["rating"])).get("rating"):
+            top.doubts["rating"] = f"The column {roles['rating']!r} is taken for the rating, and not {other!r}."
     if not is_of_stimuli(roles) or (has_stimuli and "rating" in roles):
         if "rating" not in roles:
             return []
@@ -69,7 +78,7 @@ def sheet_blocks(
         return [ratings]
     timing = ("date", "duration" if "duration" in roles else "end") if "time" in roles else ()
     stimuli = block("stimuli", *timing, "trial", "rating", onset="time")
-    if is_guess and len(tables) == 1 and "subject" not in roles and len(fields) > 1:
+    if is_guess and len(tables) == 1 and not common.keys() & {"subject", "sheet"} and len(fields) > 1:
         stimuli.guess("same_for_all", True, "The sheet names nobody, so it is taken to hold for every recording.")
     if "time" in roles and not roles.keys() & {"duration", "end"}:
         stimuli.hints["duration_s"] = (10, "how long each lasts; or name a column with `duration`")
@@ -144,6 +153,13 @@ def marker_block() -> Block:
     return Block(
         "stimuli", "The stimuli, from markers in the recordings.", hints={"duration_s": (10, "how long each lasts")}
     )
+
+
+def _column_of_people(table: pd.DataFrame, subjects: Collection[str], *, taken: Collection[str]) -> str | None:
+    """A column such as `Bed` or `MRN`, known by holding people's names. Small numbers could as well count blocks."""
+    names = {id_key(name) for name in subjects if not re.fullmatch(r"\d\d?", name)}
+    counts = {column: len(names & set(map(id_key, table[column].dropna()))) for column in table if column not in taken}
+    return next((column for column, count in counts.items() if count > 1), None)
 
 
 def _matching_columns(

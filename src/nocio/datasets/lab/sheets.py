@@ -1,7 +1,7 @@
 """Reading sheets of stimuli, ratings and people, and dealing their rows out to the recordings."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +18,10 @@ from nocio.io.columns import SUBJECT_NAMES
 from nocio.io.dates import DAY_S
 from nocio.io.numbers import is_missing
 from nocio.io.options import ReadOptions
+from nocio.io.workbook import sheet_names
+
+SHEET_EACH = "{subject}"
+_UNNAMED_SHEET = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Blad|Foglio) ?\d+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +99,11 @@ def read_rows(
     return rows, notes
 
 
+def own_sheets(path: Path, subjects: Collection[str]) -> list[str]:
+    """The sheets of a workbook that are named after one of these people."""
+    return [name for name in sheet_names(path) if resolve(name, subjects) and not _UNNAMED_SHEET.fullmatch(name)]
+
+
 def read_sheet(path: Path, section: Sheet, options: ReadOptions) -> pd.DataFrame:
     """A sheet as text, in which `n/a` is empty. `None` is kept, as it may be a level, and `NA` as a person's name."""
     table = read_cells(path, options, typed=False, sheet=section.sheet)
@@ -166,8 +175,17 @@ def _times(table: pd.DataFrame, name: str, section: Stimuli | Ratings, options: 
         return Times(
             numbers_in(table, column) * TIME_UNITS[options.time_unit or stated_unit(table, column) or "s"], "start"
         )
+    if isinstance(section, Ratings) and not stated_unit(table, column) and _is_military_time(table[column], section):
+        table = table.assign(**{column: table[column].str.zfill(4).str.replace(r"(\d\d)$", r":\1", regex=True)})
     times = read_times(table, column, options, date_column=need_column(table, section.date) if section.date else None)
     return replace(times, since="start") if section.elapsed and times.since == "midnight" else times
+
+
+def _is_military_time(cells: pd.Series, section: Ratings) -> bool:
+    """Whether 2330 is a time of day, as charts write it. A date beside it, or a 0130, shows that it is no count."""
+    cells = cells.dropna()
+    fits = cells.str.zfill(4).str.fullmatch(r"([01]\d|2[0-3])[0-5]\d").all()
+    return bool(fits and not section.time_unit and (section.date or cells.str.fullmatch(r"0\d{3}").any()))
 
 
 def _durations(table: pd.DataFrame, onsets: Times, section: Stimuli, options: ReadOptions) -> np.ndarray:

@@ -1,6 +1,6 @@
 """A `study.toml` becomes a Study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,17 @@ from nocio.datasets.lab.loading import Plan, level_of, load
 from nocio.datasets.lab.names import id_key, resolve
 from nocio.datasets.lab.patterns import STUDY_FILE
 from nocio.datasets.lab.settings import Device, Ratings, Settings, Sheet, Stimuli, read_settings
-from nocio.datasets.lab.sheets import Row, deal, field_columns, owners_of, read_rows, read_sheet, typed_rows
+from nocio.datasets.lab.sheets import (
+    SHEET_EACH,
+    Row,
+    deal,
+    field_columns,
+    own_sheets,
+    owners_of,
+    read_rows,
+    read_sheet,
+    typed_rows,
+)
 from nocio.io import formats
 from nocio.io.cells import plain_name
 from nocio.io.options import ReadOptions
@@ -153,11 +163,9 @@ def _deal_rows(
     """Each recording's rows. A sheet that can't be read is a fault of the recordings that it is for."""
     field_names = list(dict.fromkeys(name for fields in recordings for name in fields))
     rows: list[Row] = []
-    for file in find(root, section):
+    for file, part in _sheets(root, section, {fields["subject"] for fields in recordings}):
         try:
-            own, said = read_rows(
-                file, section, field_names=field_names, rating_max=settings.rating_max, defaults=options
-            )
+            own, said = read_rows(file, part, field_names=field_names, rating_max=settings.rating_max, defaults=options)
             for row in own:
                 if row.label and not row.invalid:
                     level_of(row.label, settings, where=row.place)
@@ -174,6 +182,16 @@ def _deal_rows(
         owners = _some(list(dict.fromkeys(" ".join(row.fields.values()) for row in unused)))
         notes.append(f"{len(unused)} rows, from {unused[0].place} on, have no recording: {owners}.")
     return dealt
+
+
+def _sheets(root: Path, section: Stimuli | Ratings, subjects: set[str]) -> Iterator[tuple[Found, Stimuli | Ratings]]:
+    """Each file with its section. A workbook with a sheet for each person counts as a file for each."""
+    for file in find(root, section):
+        if section.sheet != SHEET_EACH:
+            yield file, section
+            continue
+        for name in own_sheets(file.path, subjects):
+            yield replace(file, fields={**file.fields, "subject": name}), section.model_copy(update={"sheet": name})
 
 
 def _check_sharing(dealt: Sequence[Sequence[Row]], recordings: Sequence[Fields], *, same_for_all: bool) -> set[int]:
