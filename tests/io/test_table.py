@@ -172,3 +172,8 @@ def test_real_files(data):
 
 def test_a_subject_keeps_its_leading_zeros(tmp_path):
     assert read(tmp_path, {"subject": ["007"] * 40, "time": np.arange(40) / 4, "eda": EDA}).subject == "007"
+
+
+def test_a_pupil_of_minus_one_is_missing(tmp_path):
+    pupil, ecg = read(tmp_path, {"time": [0, 0.25, 0.5], "pupil": [4, -1, 4.5], "ecg": [0, -1, 1]}).signals
+    np.testing.assert_array_equal([pupil.values, ecg.values], [[4, np.nan, 4.5], [0, -1, 1]])

@@ -39,6 +39,7 @@ _DERIVED = (
     r"artifacts?|artefacts?|peaks?|troughs?|onsets?|offsets?|amplitude|height|latency|rise ?time|recovery|count|"
     r"phase|rate|r ?r|ibi|hrv|intervals?|rvt|std|sd|time|timestamps?|position|pos|gaze|high ?pass"
 )
+_LOST_PUPIL = -1.0  # what several eye trackers write during a blink
 _RESISTANCE = r"resistance"
 _PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
 _OHM_PREFIXES = {"": 1.0, "k": 1e3, "kilo": 1e3, "kil": 1e3, "m": 1e6, "meg": 1e6, "mega": 1e6}
@@ -78,7 +79,7 @@ def make_signal(
             key = "other"
     kind, _, site = key.partition("_")
     factor, inverse, unit = _conductance(stem, unit) if kind == "eda" else (1.0, False, unit)
-    converted = _Converted(samples, factor, inverse)
+    converted = _Converted(samples, factor, inverse, lost=_LOST_PUPIL if kind == "pupil" else None)
     return Signal(
         name=name,
         kind=kind,
@@ -178,6 +179,7 @@ class _Converted:
     source: Samples
     factor: float
     inverse: bool
+    lost: float | None
 
     def __len__(self) -> int:
         return len(self.source)
@@ -189,5 +191,5 @@ class _Converted:
                 values = np.where(values > 0, self.factor / values, np.nan)
             elif self.factor != 1:
                 values = values * self.factor
-        infinite = np.isinf(values)
-        return np.where(infinite, np.nan, values) if infinite.any() else values
+        missing = np.isinf(values) if self.lost is None else np.isinf(values) | (values == self.lost)
+        return np.where(missing, np.nan, values) if missing.any() else values

@@ -189,3 +189,11 @@ def test_a_chart_by_bed_in_military_time(lab, when):
     draft, recordings = drafted(lab)
     assert events(recordings[1]) == [(60, None, 3), (180, None, 4)]
     assert any("and not 'NRS moving'" in point for point in draft.open_points)
+
+
+def test_the_amplifier_comes_before_the_eye_tracker(lab):
+    for name in ("P01", "P02"):
+        lab.csv(f"{name}_eye.csv", channel="pupil")
+        lab.csv(f"{name}_gsr.csv", triggers={20: 1, 60: 1})
+    text = init_study(lab.root).path.read_text(encoding="utf-8")
+    assert text.index("_gsr.csv") < text.index("_eye.csv") < text.index("[[stimuli]]")

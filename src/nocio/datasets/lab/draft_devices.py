@@ -28,8 +28,9 @@ def device_blocks(
 ) -> tuple[list[Block], dict[Path, dict[str, str]]]:
     """A block for each device, and the fields of the first one's files."""
     devices: list[tuple[str, list[Path], set[str]]] = []
+    # The amplifier comes first, as it tends to have the markers.
     for (name, kind), paths in sorted(
-        found.recordings.items(), key=lambda item: (item[0][0] in _WEARABLES, -len(item[1]))
+        found.recordings.items(), key=lambda item: (item[0][0] in _WEARABLES, item[0][1] == "pupil", -len(item[1]))
     ):
         patterns = infer_patterns(root, paths, subjects=subjects, tell_apart=False)[0]
         own = {fields["subject"] for fields in fields_of(root, patterns, paths).values()}
