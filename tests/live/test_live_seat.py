@@ -214,3 +214,9 @@ def test_an_error_without_words_is_named_by_its_type(until):
     source.pull()
     assert until(lambda: source.problem).endswith("TimeoutError")
     source.close()
+
+
+def test_a_slow_signal_gives_no_estimate_of_a_second_to_come(model, eda):
+    slow = replace(eda, samples=eda.values[:: int(10 * eda.rate_hz)], rate_hz=0.1)
+    rows, *_ = watch(model, Device(slow), seconds=22)
+    assert len(rows) >= 22 and (rows["time_s"] - rows["at_s"]).max() <= 1 + 1e-6

@@ -55,6 +55,7 @@ class LiveSeat(Seat):
             for stream, times_s, values in chunks:
                 self.person.push(stream, times_s - zero_s, values)
             reached_s = min((clock.reached_s for clock in flowing), default=now_s - WAIT_S)
+            reached_s = min(reached_s, now_s + 1)  # a slow signal's next sample may be many seconds away
             if ended:
                 reached_s = max(zero_s, *(clock.reached_s for clock in clocks))
             if self._finish(reached_s - zero_s):
