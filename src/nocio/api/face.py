@@ -5,7 +5,7 @@ from pathlib import Path
 from nocio.api.voice import log
 from nocio.core import NocioError
 from nocio.core.errors import unknown
-from nocio.io.output import atomic_file
+from nocio.io.output import atomic_file, check_table
 from nocio.io.video import extract, model_file
 from nocio.io.video.frames import check_video
 
@@ -34,8 +34,7 @@ def extract_face(
     """
     video, out = Path(video), Path(out)
     check_video(video)
-    if out.suffix.lower() != ".csv":
-        raise unknown("file ending", out.suffix, [".csv"])
+    check_table(out, force=force, suffixes=(".csv",))
     program = _openface_to_run(extractor, openface, face_model)
     with atomic_file(out, force=force) as scratch:
         if program:

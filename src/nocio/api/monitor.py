@@ -8,9 +8,8 @@ from typing import Any
 
 from nocio.api.read import to_any_study
 from nocio.core import NocioError, Recording, Study
-from nocio.core.errors import unknown
 from nocio.io.options import ReadOptions
-from nocio.io.output import check_free
+from nocio.io.output import check_table
 from nocio.live.csv_log import CsvLog
 from nocio.live.demo import simulated_people
 from nocio.live.person import warm_up
@@ -70,9 +69,7 @@ def run_monitor(
         raise NocioError("--speed applies to --replay only.")
     pace, path = _pace(speed), None if out is None else Path(out)
     if path:
-        if path.suffix.lower() != ".csv":
-            raise unknown("file ending", path.suffix, [".csv"])
-        check_free(path, force=force)
+        check_table(path, force=force, suffixes=(".csv",))
     trained = model if isinstance(model, TrainedModel) else TrainedModel.load(model)
     Monitor(trained)  # It refuses a model that can't run live.
 

@@ -48,10 +48,6 @@ def measure(features: Iterable[Feature[T]], window: T | None) -> list[float]:
     return [value if math.isfinite(value) else math.nan for value in values]
 
 
-def kind_of(key: str) -> str:
-    return key.partition("_")[0]
-
-
 def cut(signal: Signal, start_s: float, end_s: float) -> np.ndarray:
     """The samples in [start_s, end_s) as (samples, channels), with NaN where none was recorded."""
     first, last = signal.index_at(start_s), signal.index_at(end_s)

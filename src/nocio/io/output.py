@@ -37,9 +37,9 @@ def check_folder(folder: Path, names: Iterable[str], *, force: bool) -> None:
         check_free(folder / name, force=force)
 
 
-def check_table(path: Path, *, force: bool) -> None:
-    if path.suffix.lower() not in TABLE_SUFFIXES:
-        raise unknown("file ending", path.suffix, TABLE_SUFFIXES)
+def check_table(path: Path, *, force: bool, suffixes: tuple[str, ...] = TABLE_SUFFIXES) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise unknown("file ending", path.suffix, suffixes)
     check_free(path, force=force)
 
 

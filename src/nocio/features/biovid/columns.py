@@ -3,10 +3,11 @@
 import re
 
 from nocio.core import NocioError
+from nocio.core.signal import kind_of
 from nocio.features.biovid.heart import HEART
 from nocio.features.biovid.likeness import SIMILARITY
 from nocio.features.biovid.waveform import WAVEFORM
-from nocio.features.window import Features, kind_of
+from nocio.features.window import Features
 
 PUBLISHED = {"emg_zygomaticus": "CH22", "emg_corrugator": "CH23", "emg_trapezius": "CH24", "eda": "CH26", "ecg": "CH25"}
 

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from nocio.core import Signal
+from nocio.core.signal import kind_of
 from nocio.features.biovid.columns import names, similarity_names
 from nocio.features.biovid.heart import HEART, find_intervals
 from nocio.features.biovid.likeness import SIMILARITY, Pair
 from nocio.features.biovid.trace import Choices, make_trace
 from nocio.features.biovid.waveform import WAVEFORM
-from nocio.features.window import cut, kind_of, measure
+from nocio.features.window import cut, measure
 
 _DEFAULTS = Choices()
 

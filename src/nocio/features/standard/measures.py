@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from nocio.core import Signal
+from nocio.core.signal import kind_of
 from nocio.features.standard import levels, rhythm, skin
-from nocio.features.window import Features, cut, kind_of, measure
+from nocio.features.window import Features, cut, measure
 
 # For each kind: what turns its samples and rate into the thing that its features describe, or into None.
 MEASURES: dict[str, tuple[Callable[[np.ndarray, float], Any], Features]] = {

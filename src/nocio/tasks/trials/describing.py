@@ -8,8 +8,9 @@ import numpy as np
 
 from nocio.core import NocioError, Recording, Registry, Settings, Signal
 from nocio.core.examples import MAX_BAD_SHARE
+from nocio.core.signal import kind_of
 from nocio.core.status import Status
-from nocio.features.window import cut, kind_of
+from nocio.features.window import cut
 from nocio.tasks.trials import windows
 from nocio.tasks.trials.windows import Window
 
