@@ -9,7 +9,7 @@ from nocio.models.lstm import Lstm
 from nocio.models.training import Training
 
 BATCH = 512
-STEPS = 1000  # in every timed run
+STEPS = 600  # in every timed run
 WEIGHTS = ("kernel", "recurrent", "bias", "dense", "dense_bias", "output", "output_bias")
 
 

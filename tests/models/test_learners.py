@@ -128,3 +128,16 @@ def test_margins_stand_in_for_probabilities(parts):
     scores = Estimator(LinearSVC()).fit(train, validation, seed=0).scores(test)
     np.testing.assert_allclose(scores.sum(axis=1), 1, atol=1e-5)
     assert np.mean(scores.argmax(axis=1) == test.y) > 0.7
+
+
+def test_the_lstms_own_slopes_agree_with_finite_differences():
+    import jax
+    from jax.test_util import check_grads
+
+    from nocio.models.network import Shape
+
+    rng, shape = np.random.default_rng(0), Shape((3,), 4, 2)
+    x = rng.normal(size=(2, 6, 3)).astype(np.float32)
+    weights = {name: weight + np.float32(0.05) for name, weight in Lstm(neurons=5).init(rng, shape).items()}
+    logits = jax.jit(lambda weights: Lstm(neurons=5).apply(weights, x, shape, None)[0])
+    check_grads(logits, (weights,), order=1, modes=["rev"])
