@@ -222,6 +222,16 @@ def test_no_trial_before_a_template_is_scored():
     assert examples.meta["onset_s"].min() == 70  # the stimulus that ends the fifth rest
 
 
+def test_a_flat_trial_among_the_templates_sets_no_scale():
+    recording, rows = session(), []
+    for stuck_at in (0.0, 90.0):
+        samples = recording.signals[0].values.copy()
+        samples[10 * RATE_HZ : 16 * RATE_HZ] = stuck_at
+        examples = prepare(continuous(replace(recording, signals=(signal(samples),))), similarity=True).examples
+        rows.append(examples.rows["eda"][examples.ends])
+    np.testing.assert_array_equal(*rows)
+
+
 def test_a_table_gives_similarity_only_on_request_and_its_row_order_changes_nothing():
     names = [*biovid.names("eda"), *biovid.similarity_names("eda"), *biovid.names("ecg")]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(40, len(names))), columns=names)

@@ -44,7 +44,13 @@ def set_aside(trials: Trials, members: np.ndarray) -> Trials:
     aside = members.copy()
     for session in trials.sessions() if trials.in_order else ():
         aside[session] = np.logical_or.accumulate(members[session][::-1])[::-1]
-    return replace(trials, status={key: np.where(aside, Status.CALIBRATING, own) for key, own in trials.status.items()})
+    values, status = {}, {}
+    for key, own in trials.status.items():
+        # A calibrating trial teaches the scales, which a bad one must not.
+        bad = aside & np.isin(own, (Status.FLAT, Status.GAP))
+        values[key] = np.where(bad[:, None], np.nan, trials.values[key])
+        status[key] = np.where(aside, Status.CALIBRATING, own)
+    return replace(trials, values=values, status=status)
 
 
 def normalized(trials: Trials) -> Trials:
