@@ -89,14 +89,12 @@ def plain_name(name: str) -> str:
 
 def find_column(table: pd.DataFrame, *names: str) -> str | None:
     """The column that fits the earliest of `names`, blind to case, spaces, punctuation and a unit in brackets."""
-    for name in names:
-        if name in table.columns:
-            return name
-        for pattern in ("$^", _UNIT_IN_NAME):
-            for column in table.columns:
-                if plain_name(re.sub(pattern, "", column)) == plain_name(name):
-                    return str(column)
-    return None
+    columns: list[str] = table.columns.tolist()
+    spelled: dict[str, str] = {}
+    for pattern in ("$^", _UNIT_IN_NAME):
+        for column in columns:
+            spelled.setdefault(plain_name(re.sub(pattern, "", column)), column)
+    return next(filter(None, (name if name in columns else spelled.get(plain_name(name)) for name in names)), None)
 
 
 def need_column(table: pd.DataFrame, name: str) -> str:

@@ -30,6 +30,9 @@ def on_grid(
             raise NocioError("The rate can't be told from fewer than two different times. Give it with --rate.")
         return values[-1:], rate_hz, float(times[0]) if len(times) else 0.0
 
+    if rate_hz is None and np.ptp(steps := np.diff(times)) <= 1e-6 * steps[0]:  # the usual case, and a quick one
+        return values, _true_rate(steps, stretches=1), float(times[0])
+
     times, burst_s = _spread_bursts(times)
     if not _is_rounded_clock(times):
         last_of_its_time = np.append(np.diff(times) > 0, True)
