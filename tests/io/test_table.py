@@ -177,3 +177,8 @@ def test_a_subject_keeps_its_leading_zeros(tmp_path):
 def test_a_pupil_of_minus_one_is_missing(tmp_path):
     pupil, ecg = read(tmp_path, {"time": [0, 0.25, 0.5], "pupil": [4, -1, 4.5], "ecg": [0, -1, 1]}).signals
     np.testing.assert_array_equal([pupil.values, ecg.values], [[4, np.nan, 4.5], [0, -1, 1]])
+
+
+@pytest.mark.parametrize("name", ["EDA (µS)".upper(), "EDA\uff08µS\uff09"])
+def test_the_unit_in_capitals_or_wide_brackets(tmp_path, name):
+    assert read(tmp_path, {"time": np.arange(40) / 4, name: EDA}).signals[0].unit == "uS"

@@ -43,7 +43,7 @@ _LOST_PUPIL = -1.0  # what several eye trackers write during a blink
 _RESISTANCE = r"resistance"
 _PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "u": 1e-6, "micro": 1e-6, "n": 1e-9, "nano": 1e-9}
 _OHM_PREFIXES = {"": 1.0, "k": 1e3, "kilo": 1e3, "kil": 1e3, "m": 1e6, "meg": 1e6, "mega": 1e6}
-_NAME_AND_UNIT = re.compile(r"(.*?\S)\s*[(\[]\s*([^()\[\]]+?)\s*[)\]]\s*")
+_NAME_AND_UNIT = re.compile(r"(.*?\S)\s*[(\[\uff08]\s*([^()\[\]]+?)\s*[)\]\uff09]\s*")
 _UNIT = re.compile(
     r"(?i)([munk]|micro|milli|nano|kilo|mega?)?[ -]?(s|siemens|mhos?|ohms?|v|volts?|g)|"
     r"[cm]m|px|pixels?|bpm|hz|%|a\.?u\.?|adc|(°|deg ?)?[cf]|celsius|m/s(\^?2|²)"
@@ -153,8 +153,8 @@ def _has(pattern: str, words: str) -> bool:
 
 
 def _plain(unit: str) -> str:
-    """Micro and ohm each have two code points."""
-    return re.sub("[\u03a9\u2126]", "ohm", re.sub("[\u00b5\u03bc]", "u", unit))
+    """Micro and ohm each have two code points, and a header in capitals has a third for micro."""
+    return re.sub("[\u03a9\u2126]", "ohm", re.sub("[\u00b5\u03bc\u039c]", "u", unit))
 
 
 def _is_microsiemens(unit: str) -> bool:
