@@ -153,7 +153,7 @@ def test_refusals(tmp_path, text, message):
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
 def test_unreadable_bytes(tmp_path, name):
     (tmp_path / name).write_bytes(bytes(range(256)))
-    with pytest.raises(NocioError, match=r"not text in UTF-8|not a whole workbook"):
+    with pytest.raises(NocioError, match=r"not text|not a whole workbook"):
         read_cells(tmp_path / name)
 
 

@@ -52,10 +52,6 @@ def read_cells(
             rows = read_json(path, typed=typed)
         else:
             rows = read_text(path, typed=typed, decimal=decimal, head_only=head_only)
-    except UnicodeError as error:
-        raise NocioError(
-            f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8', or as .xlsx."
-        ) from error
     except (OSError, EOFError, csv.Error) as error:
         raise NocioError(f"Can't read {path}: {getattr(error, 'strerror', None) or error}.") from error
     header, table = rows.header, rows.cells

@@ -1,6 +1,5 @@
 """The cells of a text file, between its header and its footer."""
 
-import codecs
 import io
 import re
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from bs4.dammit import UnicodeDammit
 from pyarrow import csv
 
 from nocio.core.errors import NocioError
@@ -17,7 +17,6 @@ from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_s
 from nocio.io.library_log import captured_log
 from nocio.io.numbers import decimal_mark, is_number
 
-_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")  # those in which Excel saves text
 _HEAD_BYTES = 1 << 19
 _TAIL_ROWS = 60
 HEAD_ROWS = 150
@@ -40,7 +39,9 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     head = data[:_HEAD_BYTES].tobytes().splitlines(keepends=True)[: -1 if len(data) > _HEAD_BYTES else None]
     if not (head := head[:HEAD_ROWS]) and len(data):
         raise NocioError(f"{path.name} starts with a line past the limit of {_HEAD_BYTES:,} bytes. Is it a table?")
-    lines = [line.decode("utf-8-sig") for line in head]
+    lines = [line.decode() for line in head]
+    if lines and "\0" in lines[0]:
+        raise NocioError(f"{path.name} is not text. Save it as 'CSV UTF-8', or as .xlsx.")
     separator = find_separator(lines)
     if lines and (width := len(split(lines[-1], separator))) > limits.MAX_CHANNELS + 1:  # one may be the time
         limits.check_channels(path.name, width, noun="columns")
@@ -54,8 +55,6 @@ def read_text(path: Path, *, typed: bool, decimal: str | None, head_only: bool) 
     _check_width(rows, header, path)
     start = sum(map(len, head[: header.first_row]))
     body = data[start : sum(map(len, head)) if head_only else None]
-    if body[:3] == codecs.BOM_UTF8:
-        body = body[3:]
     end, notes = _find_end(body, separator, header, typed=typed)
     sample = rows[header.first_row :][:50]
     usual = decimal_mark(cell for row in sample for cell in row)
@@ -74,16 +73,9 @@ def _contents(path: Path, *, head_only: bool) -> memoryview:
         data = stream.read(_HEAD_BYTES + 1 if head_only else None)
     if head_only and len(data) > _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
         data = data[: end + end % 2]  # whole lines, so that no character is cut in two
-    if data.isascii():  # spares a slow import
-        return memoryview(data)
-    from bs4.dammit import UnicodeDammit
-
     # Unlike detectors that judge by prose, this takes the first that is valid, so UTF-8 is never misread.
     with captured_log("bs4"):
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    if text.original_encoding not in _ENCODINGS or (text.contains_replacement_characters and text.unicode_markup):
-        raise UnicodeError
-    return memoryview(data if text.original_encoding == "utf-8" else str(text.unicode_markup).encode())
+        return memoryview(str(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup).encode())
 
 
 def _is_one_column(rows: list[Row], header: Header, *, decimal: str | None, file: str) -> bool:
@@ -208,7 +200,4 @@ def _to_pandas(column: pa.ChunkedArray) -> pd.Series:
         values = column.cast(pa.float64(), safe=False).to_numpy()
         infinite = np.isinf(values)
         return pd.Series(np.where(infinite, np.nan, values) if infinite.any() else values, copy=False)
-    try:
-        return column.cast(pa.string()).to_pandas()
-    except pa.ArrowInvalid as error:
-        raise UnicodeError from error
+    return column.cast(pa.string()).to_pandas()
