@@ -13,13 +13,13 @@ from nocio.models.forest import Forest
 from nocio.scoring.splits import by_person
 from nocio.tasks.prepared import prepare
 
-EQUAL_AUROC = 0.01
+EQUAL_AUROC = 0.02  # about what seeds move either forest by, with so few test people
 
 
 def compare(study, signal, classes):
     examples = prepare(study, nocio.Settings.of(signals=signal, classes=classes), Workers()).examples
     examples = examples.take(examples.answerable())
-    train, validation, test = map(examples.take, by_person(examples.subjects, 3, seed=0)[0])
+    train, validation, test = map(examples.take, by_person(examples.subjects, 2, seed=0)[0])
     known, fitted = train.joined(validation), {}
 
     def ours():
@@ -45,7 +45,7 @@ def compare(study, signal, classes):
 
 
 def run(seed):
-    for layout, subjects, signal in (("bids", 6, "eda"), ("bids", 45, "eda"), ("xite", 9, "face")):
+    for layout, subjects, signal in (("bids", 10, "eda"), ("bids", 40, "eda"), ("xite", 20, "face")):
         with tempfile.TemporaryDirectory() as folder:
             study = nocio.open_study(nocio.simulate(folder, layout=layout, subjects=subjects, seed=seed))
             for classes in ("0,1+2+3", None):

@@ -11,11 +11,12 @@ from nocio.models.base import flat_windows, spread_over
 
 # Ten rows of one channel fit; of a face's 252 values, only the last row does.
 _MOST_COLUMNS = 300
+_MOST_SHARERS = 3
 
 
 @dataclass(frozen=True)
 class Trees:
-    """A forest for each class above 0, whose leaves hold that class's share; or one for a regression."""
+    """A forest for each class above 0, whose leaves hold the share of that class or higher; or one for a regression."""
 
     forests: tuple[lightgbm.Booster, ...]
     widths: dict[str, int]
@@ -29,8 +30,7 @@ class Trees:
             x = flat_windows(examples.take(answerable), self.widths, depth=self.depth)
             columns = np.column_stack([forest.predict(x, num_threads=1) for forest in self.forests]).clip(0, 1)
         if not self.regression:
-            columns = np.column_stack([np.maximum(1 - columns.sum(axis=1), 0), columns])
-            columns /= columns.sum(axis=1, keepdims=True)
+            columns = np.abs(np.diff(np.minimum.accumulate(columns, axis=1), prepend=1, append=0))
         return spread_over(answerable, columns)
 
     def state(self) -> dict[str, Any]:
@@ -48,7 +48,8 @@ class Forest:
     """100 trees of depth 10, as in Othman 2023.
 
     Departures: splits fall between 63 quantiles, each tree sees 63% of the examples without replacement and a
-    share of the features, and a leaf holds at least 5 examples.
+    share of the features, and a leaf holds at least 5 examples. A tree has one output, so several classes
+    share the trees out, down to a third for each.
 
     Attributes:
         rows: How many of a window's last rows it sees. By default, as many as fit in 300 columns.
@@ -80,7 +81,8 @@ class Forest:
             "seed": seed,
             "verbosity": -1,
         }
-        targets = [both.target] if self.regression else [both.y == y for y in range(1, len(both.intensities))]
+        targets = [both.target] if self.regression else [both.y >= y for y in range(1, len(both.intensities))]
         binned = lightgbm.Dataset(x, weight=both.weight, params=parameters).construct()
-        forests = [lightgbm.train(parameters, binned.set_label(y.astype(float)), self.trees) for y in targets]
+        trees = -(-self.trees // min(len(targets), _MOST_SHARERS))
+        forests = [lightgbm.train(parameters, binned.set_label(y.astype(float)), trees) for y in targets]
         return Trees(tuple(forests), both.widths, depth, self.regression)
