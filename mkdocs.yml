@@ -12,7 +12,7 @@ plugins:
       handlers:
         python:
           paths: [src]
-          options: {show_source: false, separate_signature: true, docstring_section_style: list}
+          options: {heading_level: 3, show_root_heading: true, show_source: false, separate_signature: true, docstring_section_style: list}
 markdown_extensions:
   - tables
   - pymdownx.superfences
