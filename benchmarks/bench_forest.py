@@ -13,7 +13,7 @@ from nocio.models.forest import Forest
 from nocio.scoring.splits import by_person
 from nocio.tasks.prepared import prepare
 
-EQUAL_AUROC = 0.02  # about what seeds move either forest by, with so few test people
+EQUAL_AUROC = 0.015  # about what seeds move either forest by, with so few test people
 
 
 def compare(study, signal, classes):

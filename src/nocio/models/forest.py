@@ -73,7 +73,9 @@ class Forest:
             "max_bin": 63,
             "bagging_freq": 1,
             "bagging_fraction": 0.632 if len(x) > 10 else 0.99,
-            "feature_fraction": min(2 / np.sqrt(x.shape[1]), 1.0),
+            # Fewer features a tree is faster, but then the seed decides whether a face's few telling ones are seen.
+            "feature_fraction": min(4 / np.sqrt(x.shape[1]), 1.0),
+            "feature_fraction_bynode": 0.5,
             "feature_pre_filter": False,
             "force_col_wise": True,
             "deterministic": True,
