@@ -26,7 +26,7 @@ def duration(seconds):
 
 
 def row(one):
-    missed = one.target is not None and one.ratio < one.target
+    missed = one.target is not None and bool(one.ratio < one.target)
     target = "" if one.target is None else f"{one.target:.3g}×" + " **missed**" * missed
     ratio = f"{one.ratio:,.0f}×" if one.ratio >= 100 else f"{one.ratio:.3g}×"
     memory = "" if one.peak_mb is None else f"{one.peak_mb:,.0f} MB"

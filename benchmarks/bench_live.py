@@ -52,7 +52,10 @@ def neurokit_updates(model, chunks, *, by_epochs):
                 past[key].append(describe(epoch["Signal"].to_numpy()))
             else:
                 past[key].append(describe(trace[-25:]))
-            scaled[key].append(np.nan_to_num(nk.standardize(np.array(past[key]))[-1]))
+            count = len(past[key])  # NeuroKit2 divides by the sample's SD, and nocio by the population's
+            scaled[key].append(
+                np.nan_to_num(nk.standardize(np.array(past[key]))[-1]) * (count / max(count - 1, 1)) ** 0.5
+            )
         if len(past[key]) >= model.length:
             rows = {key: np.array(own[-model.length :], np.float32) for key, own in scaled.items()}
             valid = dict.fromkeys(rows, np.ones(model.length, bool))
@@ -61,13 +64,18 @@ def neurokit_updates(model, chunks, *, by_epochs):
     return np.array(estimates)
 
 
-def one_update(study, recording):
+def one_update(study, seed):
     # NeuroKit2 can make the paper's descriptors, so the model is the paper's LSTM.
     model = nocio.train(study, "lstm", jobs=1)
-    chunks = [{key: one.between(s, s + 1) for key, one in recording.by_key().items()} for s in range(UPDATES)]
+    # The two resample and bridge blinks in different ways. At 25 Hz with no faults they agree, and the peer saves work.
+    walks = 5 + np.random.default_rng(seed).normal(0, 0.004, (2, 25 * UPDATES)).cumsum(axis=1)
+    signals = [
+        nocio.Signal(name=key, kind=key, samples=x, rate_hz=25) for key, x in zip(("eda", "pupil"), walks, strict=True)
+    ]
+    chunks = [{one.key: one.between(s, s + 1) for one in signals} for s in range(UPDATES)]
 
     def ours():
-        monitor, estimates = nocio.Monitor(model), []
+        monitor, estimates = nocio.Monitor(model, map(nocio.Stream.of, signals)), []
         for second, chunk in enumerate(chunks, start=1):
             for key, samples in chunk.items():
                 monitor.push(key, *samples)
@@ -80,10 +88,7 @@ def one_update(study, recording):
         (False, "the same, with NumPy in place of its epochs", None),
     ]:
         with warnings.catch_warnings(action="ignore"):
-            # The two resample and bridge blinks in different ways, so they agree closely and not exactly.
-            mine, theirs = ours(), neurokit_updates(model, chunks, by_epochs=by_epochs)
-            agreement = np.corrcoef(mine[np.isfinite(mine)], theirs[np.isfinite(mine)])[0, 1]
-            assert agreement > 0.9, agreement
+            np.testing.assert_allclose(ours(), neurokit_updates(model, chunks, by_epochs=by_epochs), atol=1e-5)
             ours_s, peer_s = race(ours, lambda how=by_epochs: neurokit_updates(model, chunks, by_epochs=how), repeats=3)
         yield Comparison(
             work="One live update, EDA and pupil, LSTM",
@@ -92,7 +97,6 @@ def one_update(study, recording):
             peer_s=peer_s / UPDATES,
             target=target,
             compile_s=max(first_s - ours_s, 0),
-            note=f"simulated; estimates agree at r = {agreement:.3f}",
         )
 
 
@@ -214,7 +218,7 @@ def run(seed):
         folder = Path(name)
         study = simulated_people(6, minutes=5, seed=seed)
         recording = study.recordings[0].load()
-        yield from one_update(study, recording)
+        yield from one_update(study, seed)
         yield long_day(model, recording)
         yield many_people(model, recording, folder)
         yield latency(model, recording, folder)
