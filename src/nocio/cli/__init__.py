@@ -1,5 +1,6 @@
 """One thin module per command. Each imports its work only when it runs, so that `--help` is quick."""
 
+import gc
 import sys
 from pkgutil import resolve_name
 from typing import Annotated
@@ -57,6 +58,7 @@ def _nocio(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # collecting less often while the libraries load saves a tenth of a short command
     reserve_little_under_a_cap()
     try:
         app(arguments, prog_name="nocio")
