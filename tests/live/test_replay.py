@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import shutil
@@ -86,7 +87,9 @@ def test_memory_is_flat(model, recording):
     tracemalloc.start()
     for now_s in range(6 * 36):
         seat.step(now_s)
-        held[seat.person.done_s] = tracemalloc.get_traced_memory()[0]
+        if seat.person.done_s in (3600, 21_500):
+            gc.collect()
+            held[seat.person.done_s] = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held[21_500] - held[3600] < 100_000
 

@@ -20,6 +20,6 @@ def import_extra(module: str, *, extra: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise NocioError(
-            f"This needs {module}, which comes with the extra '{extra}'. "
+            f"This needs {module}, which comes with the extra '{extra}' ({error}). "
             f'In nocio\'s folder, run: pip install ".[{extra}]"'
         ) from error
