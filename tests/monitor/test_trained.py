@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.linear_model import LogisticRegression
@@ -37,6 +37,7 @@ def changed(recording, value, start_s, end_s=1000, kinds=("eda", "pupil")):
 
 
 @settings(deadline=None, max_examples=8)
+@example(time_s=10, value=np.nan)  # one window is left
 @given(time_s=st.integers(5, 110), value=st.sampled_from([np.nan, 0.0, 3.0, 60.0]))
 def test_changing_a_recording_after_a_time_changes_no_estimate_up_to_it(model, recording, time_s, value):
     before, after = (nocio.predict(one, model) for one in (recording, changed(recording, value, time_s)))

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from nocio.core import Examples, NocioError
 from nocio.core.errors import import_extra
-from nocio.models.base import flat_windows, spread_over
+from nocio.models.base import flat_windows
 from nocio.models.scaling import Scaling
 
 
@@ -28,12 +28,11 @@ class _Table:
         return np.nan_to_num(self.scaling.repeated(self.length).apply(x))
 
     def scores(self, examples: Examples, predict: Any) -> np.ndarray:
-        answerable = examples.answerable()
-        scores = np.zeros((int(answerable.sum()), self.outputs))
-        if len(scores):
-            given = np.asarray(predict(self.x(examples.take(answerable))))
-            scores[:, list(self.classes or [0])] = given.reshape(len(scores), -1)
-        return spread_over(answerable, scores)
+        scores = np.zeros((len(examples), self.outputs))
+        # All windows go in, or how many later ones are answerable would change the rounding of earlier ones.
+        if (answerable := examples.answerable()).any():
+            scores[:, list(self.classes or [0])] = np.asarray(predict(self.x(examples))).reshape(len(scores), -1)
+        return np.where(answerable[:, None], scores, np.nan)
 
 
 @dataclass(frozen=True)

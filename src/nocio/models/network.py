@@ -92,7 +92,8 @@ class Network:
         answerable = examples.only(self.scaling.widths).answerable()
         ends = examples.ends[answerable]
         # Three shapes only, so that little is compiled: one live second, runs of seconds, and trials.
-        runs, run = (1, 1) if len(ends) == 1 else (32, 32) if self.length > 1 else (256, 1)
+        # The shape sets the rounding, so it must not depend on whether later windows are answerable.
+        runs, run = (1, 1) if len(examples) == 1 else (32, 32) if self.length > 1 else (256, 1)
         first, number, offset = place(ends, run)
         blocks = [np.empty((0, run, self.outputs))]
         for start in range(0, len(first), runs):

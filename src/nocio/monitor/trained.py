@@ -87,8 +87,8 @@ class TrainedModel:
             length=self.length,
         )
         estimate = np.full(count, np.nan)
-        if len(ends := ends[answerable := examples.answerable()]):
-            estimate[ends] = intensity(self.model.scores(examples.take(answerable)), self.manifest.intensities)
+        if (answerable := examples.answerable()).any():
+            estimate[ends[answerable]] = intensity(self.model.scores(examples), self.manifest.intensities)[answerable]
         status = np.where(np.isfinite(estimate), Status.OK, reason([part.status for part in rows.values()]))
         quality = {key: STATUS_NAMES[part.status[skip:]] for key, part in rows.items()}
         return Estimates(start_s + 1 + np.arange(skip, count), estimate[skip:], STATUS_NAMES[status[skip:]], quality)
