@@ -82,10 +82,8 @@ def _evaluation(
         settings.but(exclude_subjects=tuple(name for name in settings.exclude_subjects if name not in other_only))
         for other_only in (set(test.subjects) - set(study.subjects), set(study.subjects) - set(test.subjects))
     )
-    fitted = {
-        name: run.trained(study, contender(name, model, with_task(study, own)), workers)
-        for name, model in models.items()
-    }
+    own = with_task(study, own)
+    fitted = {name: run.trained(study, contender(name, model, own), workers) for name, model in models.items()}
     tell(next(iter(fitted.values()))[1].contents)
     evaluation = run.frozen(test, {name: model for name, (model, _) in fitted.items()}, others, workers)
     return evaluation if evaluation.leaking else replace(evaluation, design=f"trained on {study.name}, then frozen")

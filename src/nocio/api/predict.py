@@ -51,8 +51,8 @@ def predict(
             raise NocioError(f"--threshold must be from 0 to 1, not {threshold:g}.")
         trained = replace(trained, manifest=trained.manifest.model_copy(update={"threshold": threshold}))
     study = to_any_study(path)
-    table, contents = estimating.predict(trained, study, Workers(jobs=jobs))
-    tell(contents, trained.check_all(contents))
+    table, contents, unlike = estimating.predict(trained, study, Workers(jobs=jobs))
+    tell(contents, unlike)
     if out:
         save_table(table, Path(out), force=force)
     if episodes:
