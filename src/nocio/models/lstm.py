@@ -1,13 +1,20 @@
-"""The LSTM of Othman 2023."""
+"""The LSTM of Othman 2023, with its slopes written out, since autodiff's are slow on a CPU.
+
+Windows are the last axis of every array, ordered by their place in the run, then by run.
+"""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial, reduce
+from typing import ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from nocio.models.network import Shape, Weights, filled, glorot, orthogonal
+
+_UNROLLED_STEPS = 10  # more would take long to compile
+_MOST_TERMS = 16
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,46 +41,112 @@ class Lstm:
         }
 
     def apply(self, weights: Weights, x: jax.Array, shape: Shape, key: jax.Array | None) -> tuple[jax.Array, Weights]:
-        runs, run = len(x), x.shape[1] - shape.length + 1
-        # Each row is projected once for all the windows that hold it. The batch is the last axis from here on.
-        projected = _project(weights["kernel"], filled(x).reshape(-1, x.shape[-1])) + weights["bias"][:, None]
-        projected = _kept(projected.reshape(-1, runs, x.shape[1]).swapaxes(1, 2).reshape(len(projected), -1))
-        steps = jnp.stack([projected[:, row * runs : (row + run) * runs] for row in range(shape.length)])
-
-        def step(carry: tuple[jax.Array, jax.Array], gates: jax.Array) -> tuple[tuple[jax.Array, jax.Array], jax.Array]:
-            hidden, cell = carry
-            enter, forget, candidate, leave = jnp.split(gates + _dense(weights["recurrent"], hidden), 4)
-            cell = jax.nn.sigmoid(forget) * cell + jax.nn.sigmoid(enter) * jax.nn.relu(candidate)
-            hidden = jax.nn.sigmoid(leave) * jax.nn.relu(cell)
-            return (hidden, cell), hidden
-
-        rest = jnp.zeros((self.units, run * runs))
-        _, states = jax.lax.scan(step, (rest, rest), steps)
-        dense = _dense(weights["dense"], states.reshape(-1, run * runs)) + weights["dense_bias"][:, None]
-        logits = _dense(weights["output"], jax.nn.relu(dense)) + weights["output_bias"][:, None]
-        return logits.reshape(-1, run, runs).swapaxes(1, 2), {}
+        return _logits(weights, filled(x), shape.length).reshape(shape.outputs, -1, len(x)).swapaxes(1, 2), {}
 
 
-# Two plain products, whose slopes are autodiff's, but turned the way that XLA's CPU kernels run fastest.
-_kept = jax.lax.optimization_barrier
+class _Step(NamedTuple):
+    """What the slopes need of one time step, or of all."""
+
+    enter: jax.Array
+    forget: jax.Array
+    candidate: jax.Array
+    leave: jax.Array
+    last_cell: jax.Array
+    last_hidden: jax.Array
+    hidden: jax.Array
 
 
-@jax.custom_vjp
-def _project(kernel: jax.Array, rows: jax.Array) -> jax.Array:
-    return _kept(rows @ kernel).T
+_Pair = tuple[jax.Array, jax.Array]
+_Trace = tuple[Weights, jax.Array, _Step, jax.Array]
 
 
-_project.defvjp(lambda kernel, rows: (_project(kernel, rows), rows), lambda rows, up: (_kept(up @ rows).T, None))
+@partial(jax.custom_vjp, nondiff_argnums=(2,))
+def _logits(weights: Weights, x: jax.Array, length: int) -> jax.Array:
+    return _forward(weights, x, length)[0]
 
 
-@jax.custom_vjp
-def _dense(kernel: jax.Array, x: jax.Array) -> jax.Array:
-    return _kept(kernel.T) @ x
+def _forward(weights: Weights, x: jax.Array, length: int) -> tuple[jax.Array, _Trace]:
+    runs, rows, features = x.shape
+    units, windows = len(weights["recurrent"]), (rows - length + 1) * runs
+    # Each row is projected once for all the windows that hold it.
+    projected = _apart(x.reshape(-1, features) @ weights["kernel"]) + weights["bias"]
+    projected = _once(projected.reshape(runs, rows, -1).T.reshape(4 * units, -1))
+
+    def step(carry: _Pair, time: jax.Array) -> tuple[_Pair, _Step]:
+        last_hidden, last_cell = carry
+        enter, forget, candidate, leave = (
+            jax.lax.dynamic_slice(projected, (first, time * runs), (units, windows))
+            + _mixed(weights["recurrent"][:, first : first + units], last_hidden)
+            for first in range(0, 4 * units, units)
+        )
+        enter, forget, leave = (0.5 + 0.5 * jnp.tanh(0.5 * gate) for gate in (enter, forget, leave))
+        candidate = _once(jnp.maximum(candidate, 0))
+        cell = _once(forget * last_cell + enter * candidate)
+        hidden = _once(leave * cell)  # the cell is never negative, so it needs no ReLU
+        return (hidden, cell), _Step(enter, forget, candidate, leave, last_cell, last_hidden, hidden)
+
+    rest = jnp.zeros((units, windows))
+    _, steps = jax.lax.scan(step, (rest, rest), jnp.arange(length), unroll=_UNROLLED_STEPS)
+    dense = _apart(weights["dense"].T) @ steps.hidden.reshape(-1, windows) + weights["dense_bias"][:, None]
+    dense = jnp.maximum(dense, 0)
+    return _apart(weights["output"].T) @ dense + weights["output_bias"][:, None], (weights, x, steps, dense)
 
 
-def _dense_slopes(given: tuple[jax.Array, jax.Array], up: jax.Array) -> tuple[jax.Array, jax.Array]:
-    kernel, x = given
-    return _kept(up @ x.T).T, kernel @ up
+def _backward(length: int, trace: _Trace, d_logits: jax.Array) -> tuple[Weights, None]:
+    """Backpropagation through time. `d_name` is the slope of the loss by `name`."""
+    weights, x, steps, dense = trace
+    runs, rows, features = x.shape
+    _, units, windows = steps.hidden.shape
+    d_logits = _once(d_logits)
+    d_dense = (dense > 0) * _mixed(weights["output"].T, d_logits)
+
+    def step(later: _Pair, given: tuple[_Step, jax.Array]) -> tuple[_Pair, _Pair]:
+        (enter, forget, candidate, leave, last_cell, last_hidden, hidden), d_hidden = given
+        d_hidden += later[0]
+        d_cell = _once(later[1] + d_hidden * leave)
+        parts = [
+            d_cell * candidate * enter * (1 - enter),
+            d_cell * last_cell * forget * (1 - forget),
+            (candidate > 0) * (d_cell * enter),
+            d_hidden * hidden * (1 - leave),
+        ]
+        d_gates = _once(jnp.concatenate(parts))
+        return (weights["recurrent"] @ d_gates, d_cell * forget), (d_gates, d_gates @ last_hidden.T)
+
+    rest, d_states = jnp.zeros((units, windows)), (weights["dense"] @ d_dense).reshape(steps.hidden.shape)
+    _, by_time = jax.lax.scan(step, (rest, rest), (steps, d_states), reverse=True, unroll=_UNROLLED_STEPS)
+    d_gates, d_recurrent = by_time
+    # A row's slope is the sum over the windows that hold it.
+    by_row = (
+        jnp.pad(d_gates[time].reshape(4 * units, -1, runs), ((0, 0), (time, length - 1 - time), (0, 0)))
+        for time in range(length)
+    )
+    d_projected = _once(reduce(jnp.add, by_row))
+    slopes = {
+        "kernel": _apart(_apart(d_projected.T.reshape(-1, 4 * units)).T @ x.reshape(-1, features)).T,
+        "recurrent": d_recurrent.sum(axis=0).T,
+        "bias": d_projected.sum(axis=(1, 2)),
+        "dense": _apart(d_dense @ steps.hidden.reshape(-1, windows).T).T,
+        "dense_bias": d_dense.sum(axis=1),
+        "output": _apart(dense @ d_logits.T),
+        "output_bias": d_logits.sum(axis=1),
+    }
+    return slopes, None
 
 
-_dense.defvjp(lambda *given: (_dense(*given), given), _dense_slopes)
+_logits.defvjp(_forward, _backward)
+
+# XLA would fold a transpose into the product beside it, and its CPU kernels are slower for that.
+_apart = jax.lax.optimization_barrier
+
+
+def _once(x: jax.Array) -> jax.Array:
+    """The same values, stored. XLA's CPU compiler repeats cheap arithmetic in each use, but never a division."""
+    return x / _apart(jnp.ones_like(x))
+
+
+def _mixed(kernel: jax.Array, x: jax.Array) -> jax.Array:
+    """`kernel.T @ x`. A few terms are spelled out, so that they join the arithmetic around them."""
+    if len(x) > _MOST_TERMS:
+        return kernel.T @ x
+    return reduce(jnp.add, (weights[:, None] * row for weights, row in zip(kernel, x, strict=True)))
