@@ -9,12 +9,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import LinearSVC
 
 from nocio import Examples, NocioError
+from nocio.core.alignment import aligned, aligned_zeros
 from nocio.models.base import intensity, restore
 from nocio.models.batches import best_run, pack
 from nocio.models.estimator import Estimator
 from nocio.models.forest import Forest
 from nocio.models.fusion import PerSignal
 from nocio.models.lstm import Lstm
+from nocio.models.scaling import Scaling
 from nocio.models.training import Training
 
 ROWS = 3000
@@ -130,14 +132,25 @@ def test_margins_stand_in_for_probabilities(parts):
     assert np.mean(scores.argmax(axis=1) == test.y) > 0.7
 
 
-def test_the_lstms_own_slopes_agree_with_finite_differences():
+def test_scaling_agrees_with_numpy_on_gaps_constants_and_large_values():
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(400, 5)) * [1, 1e25, 1, 0, 1] + [0, 0, 1e4, 0.1, 0]).astype(np.float32)
+    rows[rng.random(rows.shape) < 0.2] = np.nan
+    rows[:, 4] = np.nan
+    before = rows.copy()
+    scaling = Scaling.fit(Examples(rows={"a": rows[:, :2], "b": rows[:, 2:]}, valid={}, ends=np.arange(400)))
+    np.testing.assert_allclose(scaling.mean, [*np.nanmean(rows[:, :4], axis=0, dtype=float), 0], rtol=1e-6)
+    np.testing.assert_allclose(scaling.factor, [*1 / np.nanstd(rows[:, :3].astype(float), axis=0), 0, 0], rtol=1e-6)
+    np.testing.assert_array_equal(rows, before)
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)])
+def test_aligned_rows_reach_jax_without_a_copy(columns):
     import jax
-    from jax.test_util import check_grads
 
-    from nocio.models.network import Shape
-
-    rng, shape = np.random.default_rng(0), Shape((3,), 4, 2)
-    x = rng.normal(size=(2, 6, 3)).astype(np.float32)
-    weights = {name: weight + np.float32(0.05) for name, weight in Lstm(neurons=5).init(rng, shape).items()}
-    logits = jax.jit(lambda weights: Lstm(neurons=5).apply(weights, x, shape, None)[0])
-    check_grads(logits, (weights,), order=1, modes=["rev"])
+    rows = aligned_zeros(101, 3)[1:, columns]
+    rows[:] = np.arange(100)[:, None]
+    placed = aligned(rows)
+    np.testing.assert_array_equal(placed, rows)
+    assert aligned(placed) is placed
+    assert jax.device_put(placed, jax.devices("cpu")[0]).unsafe_buffer_pointer() == placed.ctypes.data

@@ -21,10 +21,7 @@ class Scaling:
     @classmethod
     def fit(cls, train: Examples) -> "Scaling":
         ends = train.ends[:: max(len(train) // _MOST_ROWS, 1)]
-        x = np.concatenate([rows[ends] for rows in train.rows.values()], axis=1, dtype=float)
-        count = np.maximum(np.isfinite(x).sum(axis=0), 1)
-        mean = np.nansum(x, axis=0) / count
-        sd = np.sqrt(np.nansum((x - mean) ** 2, axis=0) / count)
+        mean, sd = np.concatenate([_moments(rows[ends]) for rows in train.rows.values()], axis=1)
         varies = sd > 1e-6 * np.abs(mean)
         return cls(train.widths, mean.astype(np.float32), (varies / np.where(varies, sd, 1)).astype(np.float32))
 
@@ -44,3 +41,14 @@ class Scaling:
     def apply(self, x: np.ndarray) -> np.ndarray:
         """NaN stays NaN. Filling it with 0 afterwards imputes the training mean."""
         return ((x - self.mean) * self.factor).clip(-LARGEST_Z, LARGEST_Z)
+
+
+def _moments(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and SD of what was measured in each column. Works in `x`, since copies would take most of the time."""
+    missing = ~np.isfinite(x)
+    count = np.maximum(len(x) - missing.sum(axis=0), 1)
+    x[missing] = 0
+    mean = x.sum(axis=0, dtype=float) / count
+    x -= mean.astype(x.dtype)
+    x[missing] = 0
+    return mean, np.sqrt(np.einsum("ij,ij->j", x, x, dtype=float) / count)

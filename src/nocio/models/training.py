@@ -11,6 +11,7 @@ import optax
 from jax.flatten_util import ravel_pytree
 
 from nocio.core import Examples, NocioError
+from nocio.core.alignment import aligned
 from nocio.core.progress import progress
 from nocio.models.batches import Runs, best_run, pack
 from nocio.models.network import Architecture, Network, Shape, Weights
@@ -79,7 +80,8 @@ class Training:
         objective = self.objective or Labels(regression=self.regression)
         shape = Shape(tuple(train.widths.values()), train.length, objective.outputs(train))
         plan = _Plan(self.architecture, shape, objective)
-        given = _Input(tuple(map(jax.device_put, train.rows.values())), scaling.mean, scaling.factor)
+        rows = tuple(jax.device_put(aligned(own)) for own in train.rows.values())
+        given = _Input(rows, scaling.mean, scaling.factor)
         run = best_run(train)
         per_batch = max(self.batch_size // run, 1)
         (runs, count), (held, held_count) = (

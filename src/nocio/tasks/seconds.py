@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import DTypeLike
 
 from nocio.core import Examples, NocioError, Recording, Settings, Signal, Study
+from nocio.core.alignment import aligned_zeros
 from nocio.core.status import Status
 from nocio.core.workers import Workers
 from nocio.features.rows import Recipe, Rows, describe_signal, scale_by_person, span_s
@@ -23,7 +24,6 @@ _WINDOW_S = 10
 _LONGEST_WINDOW_S = 300
 _DELAY_S = 3.0
 _WORTH_HANDING_BACK = 1 << 20
-_ALIGNMENT = 64  # JAX uses an array this well aligned without copying it
 
 
 class Described(NamedTuple):
@@ -158,9 +158,3 @@ def _hand_back(freed_bytes: int) -> None:
     """Return freed rows to the system. glibc keeps what other threads allocated, which doubles a study's peak."""
     if freed_bytes > _WORTH_HANDING_BACK and sys.platform == "linux" and hasattr(libc := CDLL(None), "malloc_trim"):
         libc.malloc_trim(0)
-
-
-def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> np.ndarray:
-    spare = np.zeros(rows * width + _ALIGNMENT, dtype)
-    skip = -spare.ctypes.data % _ALIGNMENT // spare.itemsize
-    return spare[skip : skip + rows * width].reshape(rows, width)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nocio.core import Examples, Settings, Study
+from nocio.core.alignment import aligned_zeros
 from nocio.core.workers import Workers
 from nocio.papers.othman2023.published import DESCRIPTORS
 from nocio.papers.othman2023.split import People
@@ -69,6 +70,6 @@ class DataSet:
         if self.spliced is None:
             return examples
         # As long as the original, so that networks compile once. The part never written takes no memory.
-        rows = seconds.aligned_zeros(*examples.rows[key].shape)
+        rows = aligned_zeros(*examples.rows[key].shape)
         examples.rows[key].take(self.spliced, axis=0, out=rows[: len(self.spliced)], mode="clip")
         return replace(examples, rows={key: rows}, valid={key: examples.valid[key][self.spliced]})
