@@ -26,11 +26,18 @@ class TrainedSignal(BaseModel):
     rates_hz: tuple[float, ...] = ()
     medians: tuple[float, float] | None = None
 
+    def is_mislaid(self, stream: Stream) -> bool:
+        """Whether the names of its channels show another layout. Names that are all unknown show nothing."""
+        trained, given = _names(self.channels), _names(stream.channels)
+        return given != trained and not set(given).isdisjoint(trained)
+
     def differences(self, stream: Stream, median: float | None = None) -> list[str]:
         """How a signal lies outside what the model was trained on."""
         found = []
         if self.rates_hz and stream.rate_hz * _UNLIKE < min(*self.rates_hz, 25):
             found.append(f"it is sampled at {stream.rate_hz:g} Hz, and training used {min(self.rates_hz):g} Hz or more")
+        if stream.width > 1 and _names(stream.channels) != _names(self.channels):
+            found.append(f"its channels have other names, and are taken to be {', '.join(self.channels)}")
         # Where training had no physical unit either, neither a unit nor a level can be out of place.
         comparable = any(unit.lower() not in _NO_UNIT for unit in self.units)
         if comparable and stream.unit not in self.units:
@@ -121,6 +128,10 @@ class Manifest(BaseModel):
             self.caveat,
         ]
         return " ".join(filter(None, sentences))
+
+
+def _names(channels: tuple[str, ...]) -> list[str]:
+    return [name.strip().lower() for name in channels]
 
 
 def _trained_signal(key: str, prepared: Prepared) -> TrainedSignal:

@@ -66,6 +66,11 @@ class TrainedModel:
                 raise NocioError(
                     f"The model was trained on other {key} channels than the input's {streams[key].width}."
                 )
+            if trained[key].is_mislaid(streams[key]):
+                raise NocioError(
+                    f"The model needs the {key} channels in this order: {', '.join(trained[key].channels)}. "
+                    f"The input has: {', '.join(streams[key].channels)}."
+                )
         notes = [f"There is no {key}, so the estimate rests on the rest." for key in trained if key not in streams]
         return notes + [
             note for key in shared for note in trained[key].differences(streams[key], (medians or {}).get(key))

@@ -203,9 +203,10 @@ def _check(contents: Contents) -> None:
         others = f"None of the {len(contents.left_out)} recordings can be used. " if contents.left_out[1:] else ""
         raise NocioError(f"{others}{name}: {reason}")
     for key in contents.keys:
-        layouts = {seen.streams[key].width: seen.name for seen in contents.recordings if key in seen.streams}
+        streams = {seen.name: seen.streams[key] for seen in contents.recordings if key in seen.streams}
+        layouts = {stream.channels if stream.width > 1 else (): name for name, stream in streams.items()}
         if len(layouts) > 1:
-            raise NocioError(f"The number of {key} channels differs between {' and '.join(layouts.values())}.")
+            raise NocioError(f"The {key} channels, or their order, differ between {' and '.join(layouts.values())}.")
 
 
 def check_signals(keys: Sequence[str], settings: Settings) -> None:
