@@ -27,3 +27,10 @@ def test_blocks_comments_and_a_slower_channel(tmp_path, text):
     assert np.array_equal(pulse.values, [7, 8, np.nan, np.nan, 9], equal_nan=True)
     assert np.isnan(off.values).all()
     assert [(round(e.onset_s, 4), e.label) for e in recording.events] == [(0.25, "heat 1"), (2, "a"), (2, "b, c")]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig"])
+def test_units_and_comments_survive_saving_in_another_encoding(tmp_path, encoding):
+    (tmp_path / "a.txt").write_text(TEXT.replace("heat 1", "Wärme 46 °C"), encoding=encoding, newline="\r\n")
+    recording = read(tmp_path / "a.txt")
+    assert (recording.signals[0].unit, recording.events[0].label) == ("uS", "Wärme 46 °C")

@@ -17,6 +17,7 @@ from nocio.io.channels import make_signal
 from nocio.io.device_rows import parse_rows, whole_lines
 from nocio.io.options import ReadOptions
 from nocio.io.stretches import with_gaps
+from nocio.io.text import decode
 
 _KEY = re.compile(r'[^\w"]{0,3}"?([A-Za-z]+)=')
 _INTERVAL = re.compile(r'Interval="?([\t,;])', re.IGNORECASE)
@@ -40,7 +41,7 @@ class _Block:
 
 def read(path: Path, options: ReadOptions) -> Recording:
     """Second 0 is the start of the first block. The time between blocks is a gap, and comments become events."""
-    text = path.read_text(encoding="cp1252", errors="replace")
+    text = decode(path.read_bytes())
     separator = _INTERVAL.findall(text[: 1 << 16])[0]
     notes: list[str] = []
     blocks = [_block(path, *part, separator) for part in _parts(whole_lines(text, separator, notes), separator)]

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from bs4.dammit import UnicodeDammit
 from pyarrow import csv
 
 from nocio.core.errors import NocioError
 from nocio.io import limits
 from nocio.io.header import ONE_COLUMN, SPACES, Header, Row, find_header, find_separator, is_footer, split
-from nocio.io.library_log import captured_log
 from nocio.io.numbers import decimal_mark, is_number
+from nocio.io.text import decode
 
 _HEAD_BYTES = 1 << 19
 _TAIL_ROWS = 60
@@ -73,9 +72,7 @@ def _contents(path: Path, *, head_only: bool) -> memoryview:
         data = stream.read(_HEAD_BYTES + 1 if head_only else None)
     if head_only and len(data) > _HEAD_BYTES and (end := data.rfind(b"\n")) > 0:
         data = data[: end + end % 2]  # whole lines, so that no character is cut in two
-    # Unlike detectors that judge by prose, this takes the first that is valid, so UTF-8 is never misread.
-    with captured_log("bs4"):
-        return memoryview(str(UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup).encode())
+    return memoryview(decode(data).encode())
 
 
 def _is_one_column(rows: list[Row], header: Header, *, decimal: str | None, file: str) -> bool:
