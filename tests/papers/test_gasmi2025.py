@@ -118,3 +118,15 @@ def test_a_tables_similarity_columns_count_as_leaking():
 def test_a_study_without_rest_is_refused():
     with pytest.raises(NocioError, match="trials with pain from trials without"):
         nocio.reproduce("gasmi2025", noise_study(levels=(1,)), quick=True)
+
+
+def test_force_leaves_no_table_of_an_earlier_run(done, tmp_path, monkeypatch):
+    fewer = replace(done[0], tables={name: table for name, table in done[0].tables.items() if name != "channels"})
+    monkeypatch.setattr(run, "run", lambda *given, quick: fewer)
+    for name in ("channels.csv", "mine.csv"):
+        (tmp_path / name).write_text("earlier")
+    with pytest.raises(NocioError, match="--force"):
+        nocio.reproduce("gasmi2025", noise_study(), out=tmp_path)
+    assert (tmp_path / "channels.csv").exists()
+    nocio.reproduce("gasmi2025", noise_study(), out=tmp_path, force=True)
+    assert {path.stem for path in tmp_path.glob("*.csv")} == {*fewer.tables, "mine"}

@@ -40,7 +40,7 @@ def reproduce(
         study: A study or its path.
         out: A folder for `report.html`, `summary.json` and each table as CSV.
         quick: Run the same experiments with less training. The results say what was cut.
-        force: Replace those files if they exist.
+        force: Replace those files if they exist, and remove any of the paper's tables that this run does not give.
         jobs: How many trainings run at once. By default, one per core.
         cluster: The address of a Dask scheduler to run on.
         seed: Seeds every random choice; 0 by default.
@@ -65,5 +65,8 @@ def reproduce(
                 write_table(table, scratch / f"{name}.csv")
             (scratch / _SUMMARY).write_text(json.dumps({"paper": paper} | result.summary, indent=1), encoding="utf-8")
             (scratch / _REPORT).write_text(PAGES[paper](result), encoding="utf-8")
+        # An earlier run's table would pass for this one's.
+        for name in set(experiments.TABLES).difference(result.tables) if force else ():
+            (Path(out) / f"{name}.csv").unlink(missing_ok=True)
     cache.trim()
     return result
