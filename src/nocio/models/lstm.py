@@ -95,7 +95,7 @@ def _forward(weights: Weights, x: jax.Array, length: int) -> tuple[jax.Array, _T
 def _backward(length: int, trace: _Trace, d_logits: jax.Array) -> tuple[Weights, None]:
     """Backpropagation through time. `d_name` is the slope of the loss by `name`."""
     weights, x, steps, dense = trace
-    runs, rows, features = x.shape
+    runs, _, features = x.shape
     _, units, windows = steps.hidden.shape
     d_logits = _once(d_logits)
     d_dense = (dense > 0) * _mixed(weights["output"].T, d_logits)
