@@ -78,6 +78,18 @@ def test_the_interval_draws_people_not_seconds():
     assert high - low == pytest.approx(2 * 1.96 * value.std() / np.sqrt(40), rel=0.12)
 
 
+def test_the_interval_of_matched_auroc_is_that_of_copying_the_people_drawn(scored):
+    few, metric = scored.take((scored.person != 2) & (np.arange(3000) < 400)), metrics.BY_SECOND["matched_auroc"]
+    by_copies = statistics.interval(few, lambda sample: metric(sample), seed=0)
+    assert statistics.interval(few, metric, seed=0) == pytest.approx(by_copies, abs=1e-12)
+    assert by_copies[0] < metric(few) < by_copies[1]
+
+
+def test_no_pairs_give_nan(scored):
+    assert np.isnan(metrics.auroc(np.empty(0, bool), np.empty(0)))
+    assert np.isnan(metrics.BY_SECOND["matched_auroc"](scored.take(np.isinf(scored.lag_s))))
+
+
 def test_paired_comparison():
     first, second = np.array([0.7, 0.8, 0.65, np.nan, 0.9, 0.5]), np.array([0.6, 0.6, 0.6, 0.6, 0.6, 0.52])
     result = statistics.paired(first, second)

@@ -51,25 +51,41 @@ def r2(target: np.ndarray, estimate: np.ndarray) -> float:
     return 1 - ratio(mse(target, estimate), np.var(target - target[0])) if len(target) else np.nan
 
 
-def auroc(positive: np.ndarray, estimate: np.ndarray, *, strata: np.ndarray | None = None) -> float:
-    """The share of positive-negative pairs in the right order, ties counting half. Pairs stay within a stratum."""
-    if not len(positive):
-        return np.nan
-    order = np.argsort(estimate) if strata is None else np.lexsort((estimate, strata))
-    stratum = np.zeros(len(order), int) if strata is None else _runs_of(strata[order])
-    tie = _runs_of(estimate[order]) + stratum
-    positives, negatives = np.bincount(tie, positive[order]), np.bincount(tie, ~positive[order])
-    stratum_positives, stratum_negatives = (np.bincount(stratum, side[order]) for side in (positive, ~positive))
-    # Counted across all strata, less the pairs whose negative lies in an earlier one.
-    wins = positives @ (np.cumsum(negatives) - negatives / 2)
-    wins -= stratum_positives @ (np.cumsum(stratum_negatives) - stratum_negatives)
-    return ratio(wins, stratum_positives @ stratum_negatives)
+def auroc(positive: np.ndarray, estimate: np.ndarray) -> float:
+    """The share of positive-negative pairs in the right order, ties counting half."""
+    return _Ranking(positive, estimate, np.argsort(estimate), np.zeros(len(estimate))).auroc(np.ones(len(estimate)))
 
 
-def matched_auroc(positive: np.ndarray, estimate: np.ndarray, lag_s: np.ndarray) -> float:
+class MatchedAuroc:
     """AUROC among seconds equally long after the previous stimulus, on which knowing the rhythm scores 0.5."""
-    after = np.isfinite(lag_s)
-    return auroc(positive[after], estimate[after], strata=lag_s[after] // _LAG_BIN_S)
+
+    def __call__(self, scored: Scored) -> float:
+        return self.by_counts(scored)(np.ones(len(scored.y)))
+
+    def by_counts(self, scored: Scored) -> Callable[[np.ndarray], float]:
+        """The metric as a function of how often each example counts, so that a bootstrap sorts only once."""
+        after = np.flatnonzero(np.isfinite(scored.lag_s))
+        strata = scored.lag_s[after] // _LAG_BIN_S
+        order = np.lexsort((scored.estimate[after], strata))
+        return _Ranking(scored.y > 0, scored.estimate, after[order], strata[order]).auroc
+
+
+class _Ranking:
+    """The examples at `order`, which sorts them by stratum, then by estimate. Pairs stay within a stratum."""
+
+    def __init__(self, positive: np.ndarray, estimate: np.ndarray, order: np.ndarray, strata: np.ndarray) -> None:
+        self._order, self._positive, self._stratum = order, positive[order], _runs_of(strata)
+        self._tie = _runs_of(estimate[order]) + self._stratum
+
+    def auroc(self, counts: np.ndarray) -> float:
+        counts = counts[self._order]
+        sides = counts * self._positive, counts * ~self._positive
+        positives, negatives = (np.bincount(self._tie, side) for side in sides)
+        stratum_positives, stratum_negatives = (np.bincount(self._stratum, side) for side in sides)
+        # Counted across all strata, less the pairs whose negative lies in an earlier one.
+        wins = positives @ (np.cumsum(negatives) - negatives / 2)
+        wins -= stratum_positives @ (np.cumsum(stratum_negatives) - stratum_negatives)
+        return ratio(wins, stratum_positives @ stratum_negatives)
 
 
 def average_precision(positive: np.ndarray, estimate: np.ndarray) -> float:
@@ -86,7 +102,7 @@ def _runs_of(values: np.ndarray) -> np.ndarray:
 
 # The first is the headline.
 BY_SECOND: Mapping[str, Metric] = {
-    "matched_auroc": lambda s: matched_auroc(s.y > 0, s.estimate, s.lag_s),
+    "matched_auroc": MatchedAuroc(),
     "auroc": lambda s: auroc(s.y > 0, s.estimate),
     "average_precision": lambda s: average_precision(s.y > 0, s.estimate),
     "r2": lambda s: r2(s.target, s.estimate),

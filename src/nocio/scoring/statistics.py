@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nocio.scoring.metrics import Metric, Scored
+from nocio.scoring.metrics import MatchedAuroc, Metric, Scored
 
 FEWEST_FOR_A_TEST = 6  # with fewer pairs, Wilcoxon's two-sided p can't fall below 0.05
 _MOST_DRAWS = 1000
@@ -33,8 +33,12 @@ def interval(scored: Scored, metric: Metric, *, seed: int) -> tuple[float, float
     """The 95% percentile interval of a pooled metric, from drawing people with replacement."""
     people, rng = members(scored), np.random.default_rng(seed)
     draws = int(np.clip(_EXAMPLES_DRAWN // len(scored.y), _LEAST_DRAWS, _MOST_DRAWS)) if len(people) > 1 else 0
+    samples = rng.integers(len(people), size=(draws, len(people)))
+    if isinstance(metric, MatchedAuroc):
+        of, person = metric.by_counts(scored), np.unique(scored.person, return_inverse=True)[1]
+        return _middle_95(np.array([of(np.bincount(drawn, minlength=len(people))[person]) for drawn in samples]))
     values = []
-    for drawn in rng.integers(len(people), size=(draws, len(people))):
+    for drawn in samples:
         sample = scored.take(np.concatenate([people[person] for person in drawn]))
         values.append(metric(sample._replace(person=np.repeat(np.arange(len(drawn)), [len(people[p]) for p in drawn]))))
     return _middle_95(np.array(values))
