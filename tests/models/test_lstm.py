@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -42,3 +46,24 @@ def test_logits_and_slopes_agree_with_autodiff_of_a_textbook_lstm(units, length,
     ours = with_slopes(lambda weights: lstm.apply(weights, x, shape, None)[0])
     expected = with_slopes(lambda weights: textbook(weights, x, length))
     jax.tree.map(lambda a, b: np.testing.assert_allclose(a, b, rtol=1e-4, atol=1e-5), ours, expected)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs a way to pin a process to one core")
+def test_slopes_are_the_same_on_one_core_and_on_all():
+    program = """
+import os, sys
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[1])])
+import jax, numpy as np
+from nocio.models.lstm import Lstm
+from nocio.models.network import Shape
+rng, shape = np.random.default_rng(0), Shape((252,), 10, 2)
+slopes = jax.jit(jax.grad(lambda weights, x: Lstm().apply(weights, x, shape, None)[0].var()))
+found = slopes(Lstm().init(rng, shape), rng.normal(size=(16, 41, 252)).astype(np.float32))
+sys.stdout.buffer.write(b"".join(np.asarray(slope).tobytes() for slope in found.values()))
+"""
+    one, every = (
+        np.frombuffer(subprocess.check_output([sys.executable, "-c", program, cores]), np.float32)
+        for cores in ("1", "9999")
+    )
+    assert one.any()
+    np.testing.assert_array_equal(one, every)

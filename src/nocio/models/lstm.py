@@ -122,8 +122,10 @@ def _backward(length: int, trace: _Trace, d_logits: jax.Array) -> tuple[Weights,
         for time in range(length)
     )
     d_projected = _once(reduce(jnp.add, by_row))
+    # Folded into its product, this transpose would pick a kernel whose rounding depends on the number of cores.
+    d_rows = _apart(_once(d_projected.T.reshape(-1, 4 * units)).T)
     slopes = {
-        "kernel": _apart(_apart(d_projected.T.reshape(-1, 4 * units)).T @ x.reshape(-1, features)).T,
+        "kernel": _apart(d_rows @ x.reshape(-1, features)).T,
         "recurrent": d_recurrent.sum(axis=0).T,
         "bias": d_projected.sum(axis=(1, 2)),
         "dense": _apart(d_dense @ steps.hidden.reshape(-1, windows).T).T,
