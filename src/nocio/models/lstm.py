@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from nocio.models.network import Shape, Weights, filled, glorot, orthogonal
+from nocio.models.network import Shape, Weights, filled, glorot, orthogonal, sigmoid
 
 _UNROLLED_STEPS = 10  # more would take long to compile
 _MOST_TERMS = 16
@@ -79,7 +79,7 @@ def _forward(weights: Weights, x: jax.Array, length: int) -> tuple[jax.Array, _T
             + _mixed(weights["recurrent"][:, first : first + units], last_hidden)
             for first in range(0, 4 * units, units)
         )
-        enter, forget, leave = (0.5 + 0.5 * jnp.tanh(0.5 * gate) for gate in (enter, forget, leave))
+        enter, forget, leave = map(sigmoid, (enter, forget, leave))
         candidate = _once(jnp.maximum(candidate, 0))
         cell = _once(forget * last_cell + enter * candidate)
         hidden = _once(leave * cell)  # the cell is never negative, so it needs no ReLU

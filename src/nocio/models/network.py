@@ -70,6 +70,11 @@ def orthogonal(rng: np.random.Generator, inputs: int, outputs: int) -> np.ndarra
     return np.ascontiguousarray((q * np.sign(np.diag(r))).T, np.float32)
 
 
+def sigmoid(x: jax.Array) -> jax.Array:
+    """The logistic function, by way of tanh."""
+    return 0.5 + 0.5 * jnp.tanh(0.5 * x)
+
+
 def filled(x: jax.Array) -> jax.Array:
     """What was not measured becomes the training mean."""
     return jnp.where(jnp.isnan(x), 0, x)

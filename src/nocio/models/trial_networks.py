@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from nocio.models.network import Shape, Weights, filled, glorot, orthogonal
+from nocio.models.network import Shape, Weights, filled, glorot, orthogonal, sigmoid
 
 # Some features have tails so long that one trial would swamp its batch.
 LARGEST_INPUT = 5.0
@@ -67,8 +67,8 @@ class Lstm:
         def step(carry: tuple[jax.Array, jax.Array], given: jax.Array) -> tuple[tuple[jax.Array, jax.Array], jax.Array]:
             hidden, cell = carry
             enter, forget, candidate, leave = jnp.split(mixer @ jnp.vstack([hidden, given]), 4)
-            cell = _sigmoid(forget) * cell + _sigmoid(enter) * jnp.tanh(candidate)
-            hidden = _sigmoid(leave) * jnp.tanh(cell)
+            cell = sigmoid(forget) * cell + sigmoid(enter) * jnp.tanh(candidate)
+            hidden = sigmoid(leave) * jnp.tanh(cell)
             return (hidden, cell), hidden
 
         rest = jnp.zeros((self.units, len(x)))
@@ -101,7 +101,7 @@ class BiGru:
         gating, proposing = mixer[: 4 * self.units], mixer[4 * self.units :]
 
         def step(hidden: jax.Array, given: jax.Array) -> tuple[jax.Array, jax.Array]:
-            keep, reset = jnp.split(_sigmoid(gating @ jnp.vstack([hidden, given])), 2)
+            keep, reset = jnp.split(sigmoid(gating @ jnp.vstack([hidden, given])), 2)
             candidate = jnp.tanh(proposing @ jnp.vstack([reset * hidden, given]))
             hidden = candidate + keep * (hidden - candidate)
             return hidden, hidden
@@ -149,11 +149,6 @@ class Dnn:
                 kept = 1.0 - self.dropout
                 hidden *= jax.random.bernoulli(jax.random.fold_in(key, depth), kept, hidden.shape) / kept
         return _dense(weights, "output", hidden)[..., None], statistics
-
-
-def _sigmoid(x: jax.Array) -> jax.Array:
-    """The logistic function, by way of tanh."""
-    return 0.5 + 0.5 * jnp.tanh(0.5 * x)
 
 
 def _features(x: jax.Array) -> jax.Array:
