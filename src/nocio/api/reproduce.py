@@ -65,8 +65,8 @@ def reproduce(
                 write_table(table, scratch / f"{name}.csv")
             (scratch / _SUMMARY).write_text(json.dumps({"paper": paper} | result.summary, indent=1), encoding="utf-8")
             (scratch / _REPORT).write_text(PAGES[paper](result), encoding="utf-8")
-        # An earlier run's table would pass for this one's.
-        for name in set(experiments.TABLES).difference(result.tables) if force else ():
-            (Path(out) / f"{name}.csv").unlink(missing_ok=True)
+        if force:  # an earlier run's table would pass for this one's
+            for name in set(experiments.TABLES).difference(result.tables):
+                (Path(out) / f"{name}.csv").unlink(missing_ok=True)
     cache.trim()
     return result

@@ -11,8 +11,8 @@ from nocio.signals.seconds import Stream
 from nocio.tasks.prepared import Prepared
 
 FORMAT_VERSION = 1
-# Input this many times slower, larger or smaller than any in training is unlike it.
 _HAS_LEVEL = ("eda", "pupil", "temp", "hr")  # the others swing about an arbitrary zero
+# Input this many times slower, larger or smaller than any in training is unlike it.
 _UNLIKE = 2.0
 _NO_UNIT = ("", "arbitrary", "au", "a.u.", "n/a")
 
